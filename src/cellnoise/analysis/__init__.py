@@ -1,0 +1,1 @@
+"""From particles to answers: the noise split, checks, comparisons, the paper's analyses."""

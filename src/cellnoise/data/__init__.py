@@ -1,0 +1,1 @@
+"""Observations of a gene, and the readers that make them from files."""

@@ -1,0 +1,1 @@
+"""From one gene's observations to weighted particles and diagnostics. No I/O."""

@@ -1,0 +1,1 @@
+"""Parameters, priors, presets, exact moments and count distributions."""

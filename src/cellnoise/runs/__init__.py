@@ -1,0 +1,1 @@
+"""Many genes: seeds, executors, the result folder, resuming."""

@@ -1,0 +1,1 @@
+"""The tuned snapshot sampler, and the plain samplers that check it."""
