@@ -8,10 +8,10 @@ import time
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from cellnoise.analysis.gene_fit import GeneFit
 from cellnoise.data.observation import Observation
+from cellnoise.runs.seeds import gene_seed
 
 
 @dataclasses.dataclass(frozen=True)
@@ -115,13 +115,7 @@ def assert_same_fit(fit, expected):
 
 def assert_right_numbers(result, keys):
     """These genes hold what `quick` gives them when it is called directly."""
-    from cellnoise.runs.seeds import gene_seed
-
     fits = {(fit.gene, fit.group): fit for fit in result.fits()}
     for key in keys:
         seed = gene_seed(result.provenance["seed"], *key)
         assert_same_fit(fits[key], quick(Observation(*key), None, seed))
-
-
-def read_csv(path):
-    return pd.read_csv(path, keep_default_na=False)

@@ -4,7 +4,7 @@ import shutil
 import h5py
 import pandas as pd
 import pytest
-from runs.stand_ins import Genes, assert_right_numbers, named, numbered, quick, read_csv
+from runs.stand_ins import Genes, assert_right_numbers, named, numbered, quick
 
 from cellnoise.analysis.gene_fit import GeneFit
 from cellnoise.errors import InputError
@@ -32,7 +32,7 @@ def out(tmp_path):
 def test_the_tables_have_the_fixed_columns_then_the_group_then_the_rest(tmp_path):
     genes = Genes([("b", "hot"), ("b", "cold"), ("a", "hot")], conditions={"hot": "hot"})
     result = run(genes, SETTINGS, out=tmp_path, seed=1, work=quick)
-    summary, statuses = pd.read_csv(tmp_path / "summary.csv"), read_csv(tmp_path / "genes.csv")
+    summary, statuses = pd.read_csv(tmp_path / "summary.csv"), pd.read_csv(tmp_path / "genes.csv")
     assert " ".join(summary) == "gene quantity mean sd q05 q50 q95 group unit"
     assert " ".join(statuses) == (
         "gene status reason ess tolerance simulations seconds group method seed"
@@ -93,7 +93,7 @@ def test_a_finished_run_is_not_repeated_and_keeps_its_report(out):
 def test_other_genes_extend_a_folder(out):
     assert list(run(named("c"), SETTINGS, out=out, work=quick)) == ["a", "b", "c"]
     result = run(named("d", "c", "a", "b"), SETTINGS, out=out, work=quick)
-    assert read_csv(out / "genes.csv")["gene"].tolist() == ["d", "c", "a", "b"]
+    assert pd.read_csv(out / "genes.csv")["gene"].tolist() == ["d", "c", "a", "b"]
     assert result.summary["gene"].tolist() == [*"ddccaabb"]
     assert_right_numbers(result, result.keys)
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from cellnoise.errors import InputError, import_extra
+from cellnoise.data.entries import unique
+from cellnoise.errors import InputError
 from cellnoise.runs.provenance import Provenance, flatten
 
 PREFIX = "cellnoise_"
@@ -15,8 +16,7 @@ def annotate(
     adata: Any, genes: pd.DataFrame, summary: pd.DataFrame, provenance: Provenance
 ) -> None:
     """Replace any earlier `cellnoise_` columns of `adata.var`. Genes not fitted get NaN."""
-    utils = import_extra("anndata.utils", "anndata")
-    names = utils.make_index_unique(adata.var_names.astype(str))  # as the reader names them
+    names = pd.Index(unique(map(str, adata.var_names)))  # as the reader names them
     if not names.isin(genes["gene"]).any():
         raise InputError("None of this result's genes is among the AnnData's var_names.")
     columns = {}

@@ -5,7 +5,7 @@ import pickle
 import uuid
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from functools import partial
 from typing import NamedTuple
 
@@ -117,3 +117,8 @@ def _reply(future: Future, workers: Workers) -> bytes | Lost:
         return future.result()
     except workers.deaths:
         return Lost(False, "with the cluster's worker")
+    except CancelledError as error:
+        raise ConnectionError(
+            "The cluster or executor closed before the run finished. Genes saved in a result"
+            " folder are kept, and the same command resumes."
+        ) from error

@@ -51,6 +51,9 @@ def call_in_child(pickled_call: bytes, seconds: float, owner: str) -> bytes | Lo
         code = _end(child)
         cause = f"signal {-code}" if code < 0 else f"exit status {code}"
         return Lost(code == 1 and time.monotonic() - start >= seconds, cause)
+    except KeyboardInterrupt:  # in the worker of a user's process pool
+        _end(child)
+        raise
     finally:
         with _lock:
             del _busy[child]

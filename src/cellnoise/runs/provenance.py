@@ -3,20 +3,18 @@
 import json
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from cellnoise.data.dataset import Dataset
 from cellnoise.errors import InputError
 from cellnoise.inference.settings import Settings
-
-if TYPE_CHECKING:
-    from cellnoise.data.dataset import Dataset
 
 FORMAT_VERSION = 1
 
 Provenance = dict[str, Any]
 
 
-def describe_run(dataset: "Dataset", settings: Settings, seed: int) -> Provenance:
+def describe_run(dataset: Dataset, settings: Settings, seed: int) -> Provenance:
     provenance = {
         "format_version": FORMAT_VERSION,
         "package_version": version("cellnoise"),

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from contextlib import closing
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from cellnoise.data.dataset import Dataset
 from cellnoise.inference.settings import Settings
 from cellnoise.runs.batch import Batch
 from cellnoise.runs.dispatch import dispatch
@@ -16,12 +17,9 @@ from cellnoise.runs.result import Result, load
 from cellnoise.runs.seeds import run_seed
 from cellnoise.runs.task import Job, Work
 
-if TYPE_CHECKING:
-    from cellnoise.data.dataset import Dataset
-
 
 def run(
-    dataset: "Dataset",
+    dataset: Dataset,
     settings: Settings,
     *,
     out: str | PathLike | None = None,
@@ -47,7 +45,7 @@ def run(
     """
     provenance = describe_run(dataset, settings, run_seed(seed))
 
-    def fit(genes: "Dataset", job: Job, keep: Callable[[list[Batch]], None]) -> None:
+    def fit(genes: Dataset, job: Job, keep: Callable[[list[Batch]], None]) -> None:
         report = progress or (lambda done, total: None)
         report(done := len(dataset) - len(genes), len(dataset))
         with closing(dispatch(job, genes, len(genes), workers)) as arrivals:
@@ -66,7 +64,7 @@ def run(
             missing = [key for key in dataset.keys if key not in finished]
             with writer:
                 job = Job(settings, writer.provenance["seed"], work)
-                fit(dataset.subset(missing) if finished else dataset, job, writer.add)
+                fit(dataset.subset(missing), job, writer.add)
             result = load(out)
             result.write_tables(writer)
             return result
