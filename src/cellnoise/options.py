@@ -6,6 +6,8 @@ from typing import Any
 
 from cellnoise.errors import InputError, unknown
 
+PRESETS = ("default", "paper")
+
 
 def option(default: Any, description: str, *, metavar: str | None = None) -> Any:
     """A field that the command line offers as `--its-name`.

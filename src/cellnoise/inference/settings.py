@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from cellnoise.errors import InputError
-from cellnoise.options import names, option, require_choice, require_range
+from cellnoise.options import PRESETS, names, option, require_choice, require_range
 
-PRESETS = ("default", "paper")
 METHODS = ("moments", "likelihood", "abc", "abc-smc")
 MODELS = ("one-state", "one-state+extrinsic", "two-state", "two-state+extrinsic")
 DISTANCES = ("summaries", "hellinger")
