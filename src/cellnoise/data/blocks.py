@@ -1,6 +1,7 @@
 """Walk a dense or sparse matrix in blocks of columns, at a cost in step with what it stores."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ def column_ranges(matrix: Any, overhead: int = 1) -> Iterator[tuple[int, int]]:
         budget = min(max(BLOCK, 20 * n_rows), 8 * BLOCK)
     block = (np.cumsum(stored.astype(np.int64) + overhead) - 1) // budget
     bounds = [0, *(np.flatnonzero(np.diff(block)) + 1).tolist(), n_columns]
-    return zip(bounds, bounds[1:], strict=False)
+    return pairwise(bounds)
 
 
 def nonzeros(matrix: Any, start: int, stop: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

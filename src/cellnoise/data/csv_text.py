@@ -5,8 +5,9 @@ from typing import TextIO
 
 import pandas as pd
 
-# Spreadsheets run an entry that starts like this as a formula. A leading apostrophe stops that.
-FORMULA_START = r"^(?='*[=+\-@\t\r])"
+# Spreadsheets run an entry that starts like this as a formula, and readers take # for a comment.
+# A leading apostrophe stops both.
+FORMULA_START = r"^(?='*[=+\-@#\t\r])"
 
 
 def write_csv(table: pd.DataFrame, destination: Path | TextIO) -> None:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,7 +22,7 @@ def label(entry: Any) -> str:
     """An entry as a name. A whole number is the same name whether stored as 10 or as 10.0."""
     if isinstance(entry, float):
         return "" if math.isnan(entry) else f"{entry:.15g}"
-    return "" if entry is None else str(entry).strip()
+    return "" if entry is None else unicodedata.normalize("NFC", str(entry)).strip()
 
 
 def key(name: str) -> str:
@@ -31,9 +32,11 @@ def key(name: str) -> str:
 
 def number(text: str, decimal: str = ".") -> float | None:
     """The value of stripped text: NaN for a gap, and None for anything but a number."""
+    if text.isdecimal():
+        return float(text)
     if text.lower() in MISSING:
         return math.nan
-    text = text.replace("−", "-").removeprefix("'")
+    text = unicodedata.normalize("NFKC", text).replace("−", "-").removeprefix("'")
     grouped = _GROUPED.fullmatch(text)
     if grouped and not (AMBIGUOUS.fullmatch(text) and grouped[1] == decimal):
         text = text.replace(grouped[1], "")
@@ -67,6 +70,15 @@ def unique(names: Iterable[str]) -> list[str]:
             taken.add(result[position])
         repeats.setdefault(name, 0)
     return result
+
+
+def lookalikes(names: Iterable[str]) -> list[str]:
+    """The names that differ from another only in case, width or a closing full stop."""
+    spellings: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        folded = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        spellings.setdefault(folded, []).append(name)
+    return [name for alike in spellings.values() if len(alike) > 1 for name in alike]
 
 
 def listed(names: Iterable[str], most: int = 6) -> str:

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import math
 import re
 import warnings
 import zipfile
@@ -22,10 +23,13 @@ from cellnoise.data.table import Table
 from cellnoise.errors import InputError, unknown
 
 WORKBOOKS = (".xls", ".xlsx", ".xlsm", ".xlsb", ".ods")
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SEPARATORS = "\t;|, "
 # The header and the separator are judged from this many rows, or characters if those come first.
 HEAD_ROWS, HEAD_CHARACTERS = 100, 200_000
 _GAPS = sorted({spell(gap) for gap in entries.MISSING for spell in (str, str.upper)} | {"NaN"})
+# A quoted entry, such as a heading that Excel wrapped, may hold line breaks.
+_LINE = re.compile(r'(?m)^(?:(?<![^,;\t\n])"[^"]{0,200}"|[^"\n]+|")*+')
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -81,12 +85,15 @@ def read_text(path: Path) -> str:
             file.seek(MAX_TABLE_BYTES)
             if file.read(1):
                 raise InputError(
-                    f"A table may hold {MAX_TABLE_BYTES:,} bytes. Save a larger matrix as .h5ad."
+                    f"The limit for a table is {MAX_TABLE_BYTES:,} bytes. Save it as .h5ad."
                 )
             file.seek(0)
-        decoded = charset_normalizer.from_bytes(file.read()).best()
-    if decoded is None:
-        raise InputError("It is not text. Give CSV, TSV, Excel, .h5ad or Cell Ranger output.")
+        # Digits say nothing of a language, so the first encoding that fits is taken unscored.
+        decoded = charset_normalizer.from_bytes(
+            file.read(), cp_isolation=ENCODINGS, steps=1, chunk_size=1, threshold=math.inf
+        ).best()
+    if decoded is None or "\0" in str(decoded):
+        raise InputError("It is not UTF-8 text, nor named as an Excel, .h5ad or .h5 file.")
     return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -103,7 +110,7 @@ def from_frame(frame: pd.DataFrame, decimal: str | None = None) -> Table:
 def _from_text(text: str, decimal: str | None) -> Table:
     require_at_most(text.count("\n"), MAX_CELLS + HEAD_ROWS, "rows")
     lines = _first_lines(text)
-    separator = _separator(lines)
+    separator = _separator(lines, decimal)
     rows = [_split(line, separator) for line in lines]
     header, start = find_header(rows)
     data = [row for row in rows[start:] if any(row) and not re.match(COMMENT, row[0])]
@@ -113,11 +120,16 @@ def _from_text(text: str, decimal: str | None) -> Table:
     require_at_most(width * text.count("\n"), MAX_TABLE_ENTRIES, "entries")
     decimal = decimal or entries.decimal_mark(entry for row in data for entry in row)
 
-    # Columns of names are kept as typed, so that the genes NA and 007 survive.
+    # Names are kept as typed, so that the genes NA and 007 survive, and so are doubtful numbers.
     worded = {i for i, name in enumerate(header) if entries.GENE.fullmatch(entries.key(name))}
-    worded |= {i for row in data for i, entry in enumerate(row) if entries.number(entry) is None}
+    worded |= {
+        i
+        for row in data
+        for i, entry in enumerate(row)
+        if entries.number(entry) is None or (not decimal and entries.AMBIGUOUS.fullmatch(entry))
+    }
     body = text[sum(len(line) + 1 for line in lines[:start]) :]
-    if "#" in body or "//" in body:
+    if "#" in body or "`" in body:
         body = re.sub(f"(?m)^{COMMENT}.*", "", body)
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         frame = pd.read_csv(
@@ -131,15 +143,20 @@ def _from_text(text: str, decimal: str | None) -> Table:
             decimal=decimal or ("," if separator == ";" else "."),
             skipinitialspace=True,
             skip_blank_lines=False,
-            float_precision="round_trip",
+            float_precision="round_trip" if decimal else None,
         )
     frame.index += min(start, 1)
+    if header and (spilled := frame.iloc[:, len(header) :].notna().any(axis=1)).any():
+        raise InputError(
+            f"Row {spilled.idxmax()} has more entries than the header has names."
+            f" Is there a stray {separator!r} in it?"
+        )
     return _tidy(header, frame, decimal, ".," if separator == ";" else ",")
 
 
 def _first_lines(text: str) -> list[str]:
     lines: list[str] = []
-    for match in islice(re.finditer(r"(?m)^.*$", text), HEAD_ROWS):
+    for match in islice(_LINE.finditer(text), HEAD_ROWS):
         if match.start() > HEAD_CHARACTERS and sum("#" not in line[:2] for line in lines) > 8:
             break
         lines.append(match[0])
@@ -152,20 +169,22 @@ def _split(line: str, separator: str) -> list[str]:
     return [entry.strip() for entry in row]
 
 
-def _separator(lines: list[str]) -> str:
+def _separator(lines: list[str], decimal: str | None) -> str:
     """The separator that sets numbers apart on the most lines."""
-    lines = [line for line in lines if not re.match(COMMENT, line)]
+    lines = [line[:2000] for line in lines if line.strip() and not re.match(COMMENT, line)]
 
     def merit(separator: str) -> int:
-        rows = [_split(line[:2000], separator) for line in lines if separator in line]
+        rows = [_split(line, separator) for line in lines if separator in line]
         return sum(len(row) > 1 and any(map(entries.is_number, row)) for row in rows)
 
     best = max(SEPARATORS, key=merit)
-    bare = sum(entries.is_number(line.strip()) for line in lines)
-    if best in ", " and bare >= merit(best) and bare:
-        # Lines such as `1,5` are one column of decimals, unless a header says otherwise.
-        named = any(best in line and not re.search(r"\d\s*$", line) for line in lines)
-        if best == " " or (bare > merit(best) and not named):
+    bare = [entries.is_number(line.strip()) for line in lines]
+    if best in ", " and any(bare):
+        # Lines such as `1,5` or `1 500` are one column if the heading above them is one word.
+        heading = lines[bare.index(True) - 1].strip()
+        one_word = not bare[0] and re.fullmatch(r"[^\s,]+", heading)
+        few = sum(bare) > 2 * merit(best) and "," not in heading
+        if few or (sum(bare) >= merit(best) and (one_word or decimal == ",")):
             return "\t"
     return best if merit(best) else max(SEPARATORS[:-1], key="".join(lines).count)
 

@@ -4,7 +4,7 @@ import re
 
 from cellnoise.data.entries import CELL, GENE, MISSING, is_number, key
 
-COMMENT = r"[ \t]*\"?(?:#(?!N/A|DIV/0|VALUE!|REF!|NUM!)|//)"
+COMMENT = r"[ \t]*\"?(?:#(?!N/A|DIV/0|VALUE!|REF!|NUM!)|```)"
 
 
 def find_header(rows: list[list[str]]) -> tuple[list[str], int]:
@@ -64,16 +64,21 @@ def _merit(row: list[str], width: int) -> tuple[int, bool]:
 
 
 def _names_columns(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a row with numbers in it is a header, such as `gene,1,2,3`."""
-    if not row[0] and not is_number(below[0][0]) and below[0][0]:
-        return True
-    return _has_label_name(row) or any(
-        name.lower() not in MISSING and not is_number(name) and is_number(entry)
-        for name, entry in zip(row, below[0], strict=False)
-    )
+    """Whether a row with numbers in it is a header, such as `gene,1,2,3` or `,0,1,2`."""
+    if not row[0] and all(other[0] for other in below) and (len(row) > 2 or _is_word(below[0][0])):
+        return all(row[1 : _extent(row)])
+    numbered = len(row) >= 5 and row == [str(position) for position in range(len(row))]
+    above_numbers = (name for name, entry in zip(row, below[0], strict=False) if is_number(entry))
+    return numbered or _has_label_name(row) or any(map(_is_word, above_numbers))
+
+
+def _is_word(entry: str) -> bool:
+    """Whether an entry is a name, unlike a gap or a mistyped number."""
+    return entry[:1].isalpha() and entry.lower() not in {*MISSING, "inf"} and " " not in entry
 
 
 def _aligned(header: list[str], below: list[list[str]]) -> list[str]:
     """R writes no entry above the row names, which leaves the header one short."""
     short = all(len(row) == len(header) + 1 for row in below) and any(row[-1] for row in below)
-    return ["", *header] if short else header
+    row_names = all(row[0] == str(i + 1) or not is_number(row[0]) for i, row in enumerate(below))
+    return ["", *header] if short and row_names and not _has_label_name(header[:1]) else header

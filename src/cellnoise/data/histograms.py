@@ -1,5 +1,6 @@
 """Histograms: how many cells, or what fraction of them, hold each count."""
 
+import dataclasses
 import re
 from functools import partial
 
@@ -30,11 +31,9 @@ def read_histogram(table: Table, request: Request) -> list[Observation]:
     chosen = options.mrna or options.protein
     bins = table.column(chosen[0]) if chosen else bin_column(table, numeric)
     heights = [table.column(name) for name in options.columns]
-    heights = heights or [c for c in numeric if FREQUENCY.fullmatch(table.keys[c])][:1]
-    heights = heights or [
-        c for c in numeric if c != bins and (table.header[c] or len(numeric) == 2)
-    ]
-    heights = heights or [c for c in numeric if c != bins]
+    others = [column for column in numeric if column != bins]
+    heights = heights or [c for c in others if FREQUENCY.fullmatch(table.keys[c])][:1]
+    heights = heights or [column for column in others if table.header[column]] or others
     if bins is None or not heights or (label is not None and len(heights) > 1):
         raise InputError(
             "A histogram needs a column of counts and a column of cells. Head them 'count' and"
@@ -52,12 +51,10 @@ def read_histogram(table: Table, request: Request) -> list[Observation]:
         values = table.numbers(bins)
         require_counts(values, partial(table.place, column=bins))
 
-    groups, observations = request.groups(table), []
+    groups, genes = request.groups(table), gene_names(table, label, request)
     names = request.unique_genes([table.names[column] for column in heights])
+    observations = []
     for column, name in zip(heights, names, strict=True):
-        genes = gene_names(table, label, request)
-        if len(heights) > 1:
-            genes[:] = name
         weights = table.numbers(column)
         if (bad := (weights < 0) | ((weights > 0) & np.isnan(values))).any():
             raise InputError(
@@ -65,20 +62,27 @@ def read_histogram(table: Table, request: Request) -> list[Observation]:
                 " a number of cells that is not negative."
             )
         for gene, group, rows in rows_by_gene(genes, groups):
-            rows = rows[weights[rows] > 0]
-            rows = rows[np.argsort(values[rows], kind="stable")]
-            if (again := np.diff(values[rows]) == 0).any():
+            empty = Observation(name if len(heights) > 1 else gene, group)
+            filled = rows[weights[rows] > 0]
+            filled = filled[np.argsort(values[filled], kind="stable")]
+            if (again := np.diff(values[filled]) == 0).any():
                 raise InputError(
-                    f"{table.place(rows[again.argmax() + 1], bins)} repeats a count. Give --group"
-                    " if there are several histograms, or --layout cells-by-genes if a row is a cell."
+                    f"{table.place(filled[again.argmax() + 1], bins)} repeats a count. Give --group"
+                    " for several histograms, or --layout cells-by-genes if a row is a cell."
                 )
-            cells = _whole_cells(weights[rows], options.cells, table.names[column])
+            # A column may end early, but a gap within it leaves the histogram unknown.
+            gaps = rows[np.isnan(weights[rows]) & (values[rows] < values[filled].max(initial=0))]
+            if len(gaps):
+                problem = f"{table.place(gaps[0], column)} is empty; write 0 for no cells"
+                observations.append(dataclasses.replace(empty, problem=problem))
+                continue
+            cells = _whole_cells(weights[filled], options.cells, table.names[column])
             if is_protein:
-                levels, unit = np.repeat(values[rows], cells), options.protein_unit
-                observations.append(observe_protein(Observation(gene, group), None, levels, unit))
+                levels = np.repeat(values[filled], cells)
+                observations.append(observe_protein(empty, None, levels, options.protein_unit))
             else:
-                counts = Counts(values[rows][cells > 0].astype(np.int64), cells[cells > 0])
-                observations.append(observe_counts(gene, group, counts))
+                counts = Counts(values[filled][cells > 0].astype(np.int64), cells[cells > 0])
+                observations.append(observe_counts(empty.gene, group, counts))
     return observations
 
 
@@ -105,11 +109,12 @@ def _whole_cells(weights: np.ndarray, cells: int | None, name: str) -> np.ndarra
     whole = (weights == np.floor(weights)).all() and "percent" not in name.lower()
     if not len(weights) or (whole and cells in (None, total)):
         return weights.astype(np.int64)
-    if cells is None:
-        raise InputError(f"{name!r} holds fractions. Give the number of cells with --cells.")
     if not (abs(total - 1) < 0.05 or abs(total - 100) < 5):
         raise InputError(
-            f"{name!r} adds up to {total:g}. With --cells it must hold fractions or percentages."
+            f"{name!r} adds up to {total:g}. It must hold whole numbers of cells (see --decimal"
+            " for 1.234), or else, with --cells, fractions or percentages."
         )
+    if cells is None:
+        raise InputError(f"{name!r} holds fractions. Give the number of cells with --cells.")
     # Rounding the running total keeps the number of cells exact, and a thin tail in place.
     return np.diff(np.round(np.cumsum(weights) / total * cells), prepend=0).astype(np.int64)

@@ -1,6 +1,5 @@
 """Recognise a table's layout, or say that it is ambiguous."""
 
-import os
 import re
 from collections.abc import Sequence
 
@@ -87,7 +86,8 @@ def _cell_likeness(names: Sequence[str]) -> int:
     for pattern, likeness in ((_GENE_NAME, -1), (_CELL_NAME, 1)):
         if sum(bool(pattern.search(name)) for name in sample) > 0.9 * len(sample):
             return likeness
-    return int(len(names) >= 20 and len(os.path.commonprefix(sample)) >= 5)
+    # Many names with one beginning are a sample's cells.
+    return int(len(names) >= 20 and len({name[:5] for name in sample}) == 1)
 
 
 def _ambiguous(reason: str, *layouts: str) -> InputError:

@@ -1,5 +1,8 @@
 """How input is read. The command line builds its options from this, so it imports little."""
 
+# Each default below is a dataclasses.field.
+# ruff: noqa: RUF009
+
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,7 +62,7 @@ class ReadOptions:
     def __post_init__(self) -> None:
         for name in ("group", "columns", "ignore", "mrna", "protein"):
             value = getattr(self, name)
-            listed = () if value is None else names([value] if isinstance(value, int) else value)
+            listed = () if value is None else names(str(value) if isinstance(value, int) else value)
             object.__setattr__(self, name, listed)
         for name in ("layout", "time_unit"):
             if (value := getattr(self, name)) is not None:

@@ -1,5 +1,6 @@
 """Tables with a value for each cell: cells by genes, genes by cells, and long tables."""
 
+import math
 import re
 from functools import partial
 
@@ -22,7 +23,7 @@ COUNT = re.compile(r"counts?|umis?|value|expression|copies|molecules|spots|trans
 _ABOUT_CELL = re.compile(
     r"cells?|id|index|row|area|volume|size|length|width|diameter|perimeter|time|timepoint|hours?"
     r"|minutes|day|date|slide|well|plate|batch|field|fov|frame|image|replicate|rep|sample|group"
-    r"|condition|experiment|treatment|dose|cluster|centroid|dapi|total|depth|[xyz]"
+    r"|condition|experiment|treatment|dose|cluster|centroid|dapi|total|depth|pos|position"
 )
 _ABOUT_GENE = re.compile(r"chr|chromosome|start|end|strand|length|total|sum|mean|(entrez_?)?id")
 _OTHER_COLUMNS = "If this column is not a gene, give --ignore, or name the genes with --columns."
@@ -111,9 +112,13 @@ def read_long(table: Table, request: Request) -> Matrix | Records:
     genes = gene_names(table, label, request)
     records = _records(table, request, genes, mrna, protein)
     if cell is not None and cell not in reserved and not protein:
-        many = len(set(genes)) >= WHOLE_MATRIX_GENES
-        if many or request.options.depth:
-            return _spread(records, table.text(cell), request)
+        cells, n_genes = table.text(cell), len(set(genes))
+        if n_genes >= WHOLE_MATRIX_GENES or request.options.depth:
+            return _spread(records, cells, request)
+        if len(table) < n_genes * len(set(cells)) and table.numbers(mrna[0]).all():
+            request.notes.append(
+                "The table lists no zeros. A pair that it omits counts as missing."
+            )
     request.refuse("a long table with protein or without a column 'cell'", "depth")
     return records
 
@@ -129,6 +134,7 @@ def gene_names(table: Table, column: int | None, request: Request) -> np.ndarray
     if column is None:
         return np.full(len(table), request.gene, dtype=object)
     genes = table.text(column)
+    request.mention_lookalikes("genes", genes)
     if (unnamed := genes == "").any():
         request.notes.append(
             f"Left out {unnamed.sum():,} of the rows for lack of a gene"
@@ -147,11 +153,11 @@ def describes_cells(table: Table, column: int) -> bool:
     if len(table.header) >= WHOLE_MATRIX_GENES:
         # Among a whole genome's names, y and Rep are genes.
         return len(name) > 3 and bool(_ABOUT_CELL.fullmatch(table.keys[column]))
-    words = key(re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", name))
-    words = re.sub(r"(?<=.)_(per_)?cell$|(?<=.)_[xyz]$(?<!pos_.)(?<!centroid_.)", "", words)
-    return any(map(_ABOUT_CELL.fullmatch, words.split("_"))) or (
-        len(table) >= 10 and len(table.header) > 1 and table.counts_up(column)
-    )
+    # AreaNormed is two words, and spots_per_cell holds counts.
+    words = key(re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", name)).removesuffix("_cell").split("_")
+    if words in (["x"], ["y"], ["z"]) or any(map(_ABOUT_CELL.fullmatch, words)):
+        return True
+    return len(table) >= 10 and len(table.header) > 1 and table.counts_up(column)
 
 
 def protein_values(table: Table, column: int, request: Request) -> np.ndarray:
@@ -174,12 +180,12 @@ def _names_genes(name: str) -> bool:
 def _species_columns(table: Table, request: Request) -> tuple[list[int], list[int]]:
     """The columns of mRNA and of protein that the options name, or else the header."""
     options = request.options
-    if options.mrna or options.protein or options.columns:
-        mrna, protein = (list(map(table.column, n)) for n in (options.mrna, options.protein))
-        if mrna or protein:
-            return mrna, protein
+    if options.mrna or options.protein:
+        return list(map(table.column, options.mrna)), list(map(table.column, options.protein))
     free = set(map(table.column, options.columns)) or set(range(len(table.header)))
     free -= request.reserved(table)
+    if len(free) >= WHOLE_MATRIX_GENES:
+        return [], []
     mrna, protein = (
         [column for column in sorted(free) if pattern.fullmatch(table.keys[column])][:1]
         for pattern in (MRNA, PROTEIN)
@@ -236,19 +242,22 @@ def _spread(records: Records, cells: np.ndarray, request: Request) -> Matrix:
     pairs = pd.factorize(cells[kept])[0] * len(records.groups.labels) + records.groups.codes[kept]
     _, first, row = np.unique(pairs, return_index=True, return_inverse=True)
     require_shape(len(first), len(genes))
-    require_at_most(len(first) * len(genes), MAX_TABLE_ENTRIES, "pairs of a cell and a gene")
     if (again := pd.Series(row * len(genes) + column).duplicated()).any():
         twice = kept[again.argmax()]
         raise InputError(
             f"The cell {cells[twice]!r} has two counts of {records.genes[twice]!r}."
             " If cells of different samples share names, give --group."
         )
-    values = np.full((len(first), len(genes)), np.nan)
-    values[row, column] = records.mrna[kept]
-    if len(kept) < values.size and not (values == 0).any():
-        values[:] = 0
-        values[row, column] = records.mrna[kept]
+    shape, counts = (len(first), len(genes)), records.mrna[kept]
+    if len(kept) < math.prod(shape) and counts.all():
+        from scipy.sparse import csc_array
+
+        values = csc_array((counts, (row, column)), shape)
         request.notes.append("The table lists no zeros, so a pair that it omits counts as zero.")
+    else:
+        require_at_most(math.prod(shape), MAX_TABLE_ENTRIES, "pairs of a cell and a gene")
+        values = np.full(shape, np.nan)
+        values[row, column] = counts
     return make_matrix(
         request,
         genes.tolist(),

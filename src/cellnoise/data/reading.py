@@ -2,7 +2,9 @@
 
 import dataclasses
 import os
+import re
 from collections.abc import Callable, Mapping
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +63,8 @@ def read(source: Any, **options: Any) -> Dataset:
     # Files such as MYC_mock and MYC_treated must agree on the name of their one gene.
     gene = settings.gene_name or _shared_name(stems) or "gene"
 
-    contents, notes, conditions = [], [], {}
+    contents, notes = [], []
+    conditions: dict[str, str] = {}
     for condition, each in sources.items():
         request = Request(settings, gene, condition)
         try:
@@ -150,10 +153,9 @@ def _by_condition(source: Any) -> dict[str, Any]:
 
 
 def _shared_name(stems: list[str]) -> str:
-    if len(set(stems)) == 1:
-        return stems[0]
-    words = [stem.replace("-", "_").split("_") for stem in stems]
-    return stems[0][: len("_".join(os.path.commonprefix(words)))]
+    """The words that every stem starts with."""
+    words = zip(*(re.split(r"(?=[-_ ])", stem) for stem in stems), strict=False)
+    return "".join(same[0] for same in takewhile(lambda word: len(set(word)) == 1, words))
 
 
 def _name(source: Any) -> str:

@@ -1,11 +1,12 @@
 """What a reader is asked for, and the groups that it sorts rows into."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from cellnoise.data.entries import listed, unique
+from cellnoise.data.entries import listed, lookalikes, unique
 from cellnoise.data.limits import MAX_GROUPS, require_at_most
 from cellnoise.data.options import ReadOptions
 from cellnoise.data.table import Table
@@ -59,6 +60,10 @@ class Request:
             self.notes.append(f"Repeated gene names were kept apart as {listed(changed)}.")
         return renamed
 
+    def mention_lookalikes(self, kind: str, names: Iterable[str]) -> None:
+        if alike := lookalikes(names):
+            self.notes.append(f"The {kind} {listed(alike)} are spelled alike, but kept apart.")
+
     def one_group(self, rows: int) -> Groups:
         self.conditions[self.condition] = self.condition
         return Groups(np.zeros(rows, np.int64), [self.condition])
@@ -87,6 +92,7 @@ class Request:
             _path(c, *entry[split:]) for c, entry in zip(conditions, found, strict=True)
         )
         self.conditions.update(zip(labels, conditions, strict=True))
+        self.mention_lookalikes("groups", labels)
         return Groups(codes, labels)
 
     def sizes(self, table: Table) -> np.ndarray | None:

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -44,10 +43,9 @@ def read_h5ad(path: Path, request: Request) -> Matrix:
         places = {name: place for name, place in places.items() if place[0] in file}
         for matrix, _ in places.values():
             stored = file[matrix]
-            if isinstance(stored, h5py.Dataset):
-                require_shape(*stored.shape or (0, 0), math.prod(stored.shape or ()))
-            elif "shape" in stored.attrs:
-                require_shape(*stored.attrs["shape"], len(stored["data"]))
+            is_dense = isinstance(stored, h5py.Dataset)
+            shape = (stored.shape or (0, 0)) if is_dense else stored.attrs.get("shape", (0, 0))
+            require_shape(shape[0], shape[1], (stored if is_dense else stored["data"]).size or 0)
         if "encoding-type" not in file.attrs:
             # Files from before anndata 0.8 can only be read whole.
             return read_anndata(anndata.read_h5ad(path), request)

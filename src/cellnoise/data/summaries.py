@@ -72,10 +72,12 @@ def read_summaries(table: Table, request: Request) -> list[Observation]:
 
     remarks = {name: table.text(columns.pop(name)) for name in _REMARKS if name in columns}
     values, problems = _checked_numbers(table, columns)
-    if table_s6:
-        deviation = values.get("protein_variance", np.nan)
-        values["protein_variance_se"] = 2 * deviation * values.get("protein_variance_se", np.nan)
+    if table_s6 and "protein_variance" in values:
+        deviation = values["protein_variance"]
         values["protein_variance"] = deviation**2
+        if "protein_variance_se" in values:
+            values["protein_variance_se"] *= 2 * deviation
+    if table_s6:
         remarks["held_out"] = np.full(len(table), "correlation")
     minutes, scale = 1 if table_s6 else MINUTES_IN[options.time_unit], options.units_per_protein
     factors = {"protein_mean": 1 / scale, "protein_variance": scale**-2}
