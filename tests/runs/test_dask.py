@@ -73,12 +73,12 @@ def test_a_run_by_address_waits_for_a_cluster_with_no_workers():
 
 def test_a_cluster_that_closes_stops_the_run_and_blames_no_gene(tmp_path):
     with ThreadPoolExecutor(1) as background:
-        with local_cluster(0) as cluster, Client(cluster, set_as_default=False) as client:
-            options = {"out": tmp_path, "executor": client, "work": quick}
+        with local_cluster(0) as cluster:
+            options = {"out": tmp_path, "scheduler": cluster.scheduler_address, "work": quick}
             running = background.submit(run, numbered(5), Settings(), **options)
             wait_until(lambda: len(cluster.scheduler.tasks) == 2)
         with pytest.raises(ConnectionError, match="same command resumes"):
-            running.result(60)
+            running.result(90)
     assert_right_numbers(run(numbered(5), Settings(), out=tmp_path, work=quick), numbered(5).keys)
 
 

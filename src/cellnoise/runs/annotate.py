@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from cellnoise.data.entries import unique
+from cellnoise.data.entries import label, unique
 from cellnoise.errors import InputError
 from cellnoise.runs.provenance import Provenance, flatten
 
@@ -16,7 +16,7 @@ def annotate(
     adata: Any, genes: pd.DataFrame, summary: pd.DataFrame, provenance: Provenance
 ) -> None:
     """Replace any earlier `cellnoise_` columns of `adata.var`. Genes not fitted get NaN."""
-    names = pd.Index(unique(map(str, adata.var_names)))  # as the reader names them
+    names = pd.Index(unique(map(label, adata.var_names)))  # as the reader names them
     if not names.isin(genes["gene"]).any():
         raise InputError("None of this result's genes is among the AnnData's var_names.")
     columns = {}

@@ -67,7 +67,7 @@ def _dask_workers(client: Any, jobs: int | None) -> Workers:
     @lru_cache(maxsize=1)
     def threads_during(second: int) -> int:
         """Workers come and go, and there may be none yet."""
-        return max(jobs or 1, sum(client.nthreads().values()))
+        return max(jobs or 1, client.scheduler_info(n_workers=0)["total_threads"])
 
     executor = client.get_executor(pure=False)
     return Workers(executor, lambda: threads_during(int(time.monotonic())), (KilledWorker,))
