@@ -32,6 +32,7 @@ SPELLINGS = {
     "footer": CLEAN + "Total,1500,12.75\nMeasured by smFISH,,\n",
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "header again": CLEAN.replace("0.5\n", "0.5\ngene,cells,mrna_mean\n"),
+    "line break in a remark": CLEAN.replace("mean\n", "mean,note\n").replace("0.5", '0.5,"a\nb"'),
     "from R": '"cells" "mrna_mean"\n"NA" 1200 0.5\n"NF-κB" 300 12.25\n',
 }
 
@@ -131,6 +132,8 @@ def test_any_table_is_read_or_refused(tmp_path_factory, rows):
     try:
         data = cn.read(path)
     except cn.InputError as error:
-        assert isinstance(error.__context__.__cause__, pd.errors.ParserError | None)
+        assert isinstance(
+            error.__cause__ and error.__cause__.__cause__, pd.errors.ParserError | None
+        )
     else:
         assert [(o.gene, o.group) for o in data] == data.keys

@@ -53,6 +53,7 @@ def test_layouts_agree(tmp_path, layout, suffix):
         (",a,b\nu,1,2\nv,3,4\n", {}, "--layout cells-by-genes or --layout genes-by-cells"),
         ("0,5\n1,9\n2,4\n3,1\n4,1\n", {}, "--layout histogram"),
         ("n,a\n0,5\n1,9\n2,4\n3,1\n4,1\n", {}, "--layout histogram"),
+        ("c1,c2,c3,c4,c5\n1,2,3,4,5\n", {}, "look like cells"),
         ("a,b\n1,2\n\n3,-4\n", {}, "Row 4, column 'b': -4 is negative"),
         ("a,b\n1,2\n0.69,4\n", {}, "Row 3, column 'a': 0.69 .* log-transformed"),
         ("a,b\n1,2\n3,4\nl,5\n", {}, "Row 4, column 'a': 'l' is not a number"),

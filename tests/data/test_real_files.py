@@ -102,11 +102,12 @@ def test_cell_ranger_folder(shared):
     from scipy.io import mmread
 
     table = cn.read(shared / "data/tenx-v3").summaries()
-    counts = mmread(shared / "data/tenx-v3/matrix.mtx.gz").toarray()
+    counts = mmread(shared / "data/tenx-v3/matrix.mtx.gz", spmatrix=False).toarray()
     assert table.gene[0] == "CH507-9B2.2"
     np.testing.assert_allclose(table.mrna_mean, counts.mean(axis=1))
 
 
+@pytest.mark.filterwarnings("ignore:Element")
 def test_dentate_gyrus(shared):
     anndata = pytest.importorskip("anndata")
     path = shared / "data/dentate-gyrus/dentategyrus_50obs.h5ad"

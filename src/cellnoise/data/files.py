@@ -5,7 +5,6 @@ import gzip
 import io
 import math
 import re
-import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -93,7 +92,7 @@ def read_text(path: Path) -> str:
             file.read(), cp_isolation=ENCODINGS, steps=1, chunk_size=1, threshold=math.inf
         ).best()
     if decoded is None or "\0" in str(decoded):
-        raise InputError("It is not UTF-8 text, nor named as an Excel, .h5ad or .h5 file.")
+        raise InputError("It holds bytes that are not UTF-8 text. Save it as CSV UTF-8 or .xlsx.")
     return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -131,20 +130,22 @@ def _from_text(text: str, decimal: str | None) -> Table:
     body = text[sum(len(line) + 1 for line in lines[:start]) :]
     if "#" in body or "`" in body:
         body = re.sub(f"(?m)^{COMMENT}.*", "", body)
-    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-        frame = pd.read_csv(
-            # Empty lines stand for the header, so that rows keep their numbers.
-            io.BytesIO(("\n" * max(start, 1) + body).encode()),
-            sep=r"\s+" if separator == " " else separator,
-            names=range(width),
-            dtype=dict.fromkeys(worded, object),
-            na_values={i: [""] if i in worded else _GAPS for i in range(width)},
-            keep_default_na=False,
-            decimal=decimal or ("," if separator == ";" else "."),
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            float_precision="round_trip" if decimal else None,
-        )
+    chunks = pd.read_csv(
+        # Empty lines stand for the header, so that rows keep their numbers.
+        io.BytesIO(("\n" * max(start, 1) + body).encode()),
+        sep=r"\s+" if separator == " " else separator,
+        names=range(width),
+        dtype=dict.fromkeys(worded, object),
+        na_values={i: [""] if i in worded else _GAPS for i in range(width)},
+        keep_default_na=False,
+        decimal=decimal or ("," if separator == ";" else "."),
+        skipinitialspace=True,
+        skip_blank_lines=False,
+        # Each chunk has a cost for each column, so pandas' own small ones are slow on wide tables.
+        low_memory=False,
+        chunksize=HEAD_ROWS + 20_000_000 // width,
+    )
+    frame = pd.concat(chunks)
     frame.index += min(start, 1)
     if header and (spilled := frame.iloc[:, len(header) :].notna().any(axis=1)).any():
         raise InputError(
@@ -165,7 +166,9 @@ def _first_lines(text: str) -> list[str]:
 
 def _split(line: str, separator: str) -> list[str]:
     line = line.strip() if separator == " " else line
-    row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    row = next(
+        csv.reader([line.replace("\n", " ")], delimiter=separator, skipinitialspace=True), []
+    )
     return [entry.strip() for entry in row]
 
 
@@ -203,10 +206,9 @@ def _from_workbook(path: Path, sheet: str | None, decimal: str | None, notes: li
             if str(sheet).lower() not in known:
                 raise unknown("sheet", sheet, names)
             names = [known[str(sheet).lower()]]
-        grids = {
-            name: book.parse(name, header=None, dtype=object, keep_default_na=False, na_values=[""])
-            for name in names
-        }
+        grids = pd.read_excel(
+            book, names, header=None, dtype=object, keep_default_na=False, na_values=[""]
+        )
     tables = {name: _from_grid(grid, decimal) for name, grid in grids.items()}
     with_data = [
         name

@@ -42,6 +42,11 @@ def guess_layout(table: Table, request: Request) -> str:
         raise _ambiguous("The table has no header", "cells-by-genes", "genes-by-cells", "histogram")
     if 0 in free and table.is_text(0):
         return _by_names(table, numeric)
+    names = [table.header[column] for column in numeric]
+    like_cells = all(_CELL_NAME.search(name) and not name.isdecimal() for name in names)
+    if like_cells and len(names) >= 5 and not options.columns:
+        reason = f"Columns such as {names[-1]!r} look like cells, but no column names genes"
+        raise _ambiguous(reason, "cells-by-genes", "genes-by-cells")
     first = numeric[0]
     if len(numeric) > 1 and table.counts_up(first) and table.numbers(first)[0] == 0:
         named = table.header[first] and not re.fullmatch(r"index|id|row", table.keys[first])

@@ -8,7 +8,7 @@ import numpy as np
 
 from cellnoise.data import blocks
 from cellnoise.data.counts import describe_mrna, moments, require_counts
-from cellnoise.data.limits import MAX_MRNA
+from cellnoise.data.limits import MAX_MRNA, MAX_OBSERVATIONS, require_at_most
 from cellnoise.data.observation import Counts, Observation
 from cellnoise.data.request import Groups, Request
 from cellnoise.errors import InputError
@@ -81,6 +81,7 @@ def make_matrix(
     whole: bool = False,
 ) -> Matrix:
     """Check that the values are counts, and measure depth if it is wanted."""
+    require_at_most(len(genes) * len(groups.labels), MAX_OBSERVATIONS, "pairs of gene and group")
     whole = whole or len(genes) >= WHOLE_MATRIX_GENES
     depths = check_and_measure(values, place, advice)
     if sizes is None and (whole if request.options.depth is None else request.options.depth):

@@ -67,7 +67,7 @@ def read_genes_by_cells(table: Table, request: Request) -> Matrix:
     request.refuse("a table with a row a gene", *unusable)
     reserved = request.reserved(table)
     label = gene_column(table, reserved)
-    if label is None and (any(table.header) or table.is_text(0)):
+    if label is None and (table.is_text(0) or (any(table.header) and not table.header[0])):
         label = 0
     free = [c for c in range(len(table.header)) if c != label and c not in reserved]
     columns = [table.column(name) for name in request.options.columns]

@@ -71,7 +71,7 @@ def read(source: Any, **options: Any) -> Dataset:
             contents.append(_read_one(each, request))
         except (InputError, MemoryError) as error:
             cause = error if isinstance(error, InputError) else "There is not enough memory."
-            raise InputError(f"{condition or _name(each)}: {cause}") from None
+            raise InputError(f"{condition or _name(each)}: {cause}") from error
         notes += [f"{condition}: {note}" if condition else note for note in request.notes]
         conditions |= request.conditions
 

@@ -82,7 +82,7 @@ def read_cell_ranger_folder(folder: Path, request: Request) -> Matrix:
         features = list(filter(None, csv.reader(io.StringIO(text), delimiter="\t")))
         if len(features) != n_genes:
             raise InputError(f"It lists {len(features):,} features for {n_genes:,} matrix rows.")
-        values = _canonical(mmread(path).T)
+        values = _canonical(mmread(path, spmatrix=False).T)
     # A row is an identifier, a symbol and, from Cell Ranger 3 on, the kind of feature.
     kept = [i for i, row in enumerate(features) if row[2:3] in ([], ["Gene Expression"])]
     if len(kept) < n_genes:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from cellnoise.data.limits import MAX_CELLS, MAX_GENES, require_at_most
+from cellnoise.data.limits import MAX_CELLS, MAX_OBSERVATIONS, require_at_most
 from cellnoise.data.observation import MOMENTS, STATISTICS, Observation
 from cellnoise.data.options import MINUTES_IN
 from cellnoise.data.per_cell import gene_column, gene_names
@@ -40,7 +40,7 @@ def is_table_s6(table: Table) -> bool:
 
 def read_summaries(table: Table, request: Request) -> list[Observation]:
     request.refuse("a table of summaries", "size_column", "depth", "mrna", "protein", "columns")
-    require_at_most(len(table), 20 * MAX_GENES, "rows of summaries")
+    require_at_most(len(table), MAX_OBSERVATIONS, "rows of summaries")
     reserved = request.reserved(table)
     if (
         "group" in table.keys

@@ -47,7 +47,8 @@ class Table:
         return [dtype.kind in "iuf" for dtype in self.body.dtypes]
 
     def place(self, row: int, column: int) -> str:
-        return f"Row {self.body.index[row]}, column {self.names[column]!r}"
+        name = repr(self.header[column]) if self.header[column] else column + 1
+        return f"Row {self.body.index[row]}, column {name}"
 
     def find(self, pattern: str | re.Pattern[str]) -> int | None:
         """The first column whose key matches."""
