@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from cellnoise.compiled.jit import kernel, part
+from cellnoise.compiled.jit import inline, part
 
 WIDTH = 16
 Lanes = Any
@@ -24,10 +24,18 @@ Lanes = Any
 _INT = ir.IntType(32)
 
 
-@kernel
+@inline
 def padded(length: int) -> int:
     """The next multiple of WIDTH: the room that an array needs to be read as lanes."""
     return (length + WIDTH - 1) // WIDTH * WIDTH
+
+
+def widened(columns: np.ndarray) -> np.ndarray:
+    """A contiguous copy of a table, with its last column repeated to fill whole lanes."""
+    given = columns.shape[-1]
+    wide = np.empty((*columns.shape[:-1], given + -given % WIDTH), columns.dtype)
+    wide[..., :given], wide[..., given:] = columns, columns[..., -1:]
+    return wide
 
 
 @part
@@ -77,8 +85,8 @@ def _operands(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
 def _define(operation: Any, emit: Callable[..., Any], result: Any = None) -> None:
     @type_callable(operation)
     def type_it(_context: Any) -> Any:
-        return lambda left, right: _lanes_among(left, right) and (
-            result or _lanes_among(left, right)
+        return lambda left, right: (
+            _lanes_among(left, right) and (result or _lanes_among(left, right))
         )
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -205,8 +213,10 @@ def convert(_typing: Any, value: Any, dtype: Any) -> Any:
 @intrinsic
 def reinterpret(_typing: Any, value: Any, dtype: Any) -> Any:
     """The same bits as another type."""
-    return LaneType(dtype.dtype)(value, dtype), lambda context, builder, signature, values: (
-        builder.bitcast(values[0], context.get_value_type(signature.return_type))
+    return LaneType(dtype.dtype)(
+        value, dtype
+    ), lambda context, builder, signature, values: builder.bitcast(
+        values[0], context.get_value_type(signature.return_type)
     )
 
 

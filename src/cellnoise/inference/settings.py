@@ -16,7 +16,7 @@ DISTANCES = ("summaries", "hellinger")
 class Settings:
     """Everything but the data and the seed that decides a gene's result."""
 
-    preset: str = option("default", "'default', or 'paper' for the published set-up.")
+    preset: str = option("", "'default', or 'paper' for the published set-up.")
     method: str | None = option(
         None, "moments, likelihood, abc or abc-smc. Chosen from the data if not given."
     )
@@ -44,7 +44,7 @@ class Settings:
         None, "ABC's final tolerance. Default: 0.1; from sampling noise for 'hellinger'."
     )
     distance: str | None = option(
-        None, "What abc compares: 'summaries', or 'hellinger' (the default given each cell)."
+        None, "What abc compares: 'summaries', or 'hellinger' for whole distributions of cells."
     )
     max_seconds: float = option(600.0, "Time budget for each gene.")
     max_simulations: int | None = option(None, "Budget of simulated samples for each gene.")
@@ -53,6 +53,8 @@ class Settings:
         from cellnoise.data.observation import STATISTICS
         from cellnoise.model.priors import read_priors
 
+        if not self.preset:
+            object.__setattr__(self, "preset", "paper" if self.method == "abc-smc" else "default")
         require_choice("preset", self.preset, PRESETS)
         require_choice("method", self.method, METHODS)
         require_choice("model", self.model, (*MODELS, "compare"))
@@ -71,11 +73,17 @@ class Settings:
                 f"The method {self.method!r} assumes a steady state, which the paper's preset"
                 " lacks. Use abc or abc-smc, or the default preset."
             )
+        if self.preset != "paper" and self.method == "abc-smc":
+            raise InputError("abc-smc is the paper's algorithm as printed: use it with its preset.")
+        if self.capture < 1 and (self.preset == "paper" or self.method == "abc"):
+            raise InputError("capture needs the method 'moments' or 'likelihood'.")
+        if self.distance == "hellinger" and self.method == "abc-smc":
+            raise InputError("The Hellinger distance needs the method 'abc'.")
         if self.statistics is not None:
             object.__setattr__(self, "statistics", names(self.statistics))
             for name in self.statistics:
                 require_choice("statistic", name, STATISTICS)
-        object.__setattr__(self, "priors", read_priors(self.priors))
+        object.__setattr__(self, "priors", read_priors(self.priors, self.preset))
 
     def describe(self) -> dict[str, Any]:
         """The settings as plain JSON values, for a result's provenance."""

@@ -1,0 +1,1 @@
+"""The verbs that users call: each joins reading, fitting and reporting."""

@@ -1,0 +1,135 @@
+"""Metropolis moves for a whole population: differential evolution on subsets of coordinates.
+
+A step is a scaled difference of two members of a frozen population, so it follows the target's
+shape with no covariance matrix, and fixed or perfectly correlated coordinates do no harm.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from cellnoise.compiled.jit import kernel
+
+# A kind of step has one of these scales, and moves a leading coordinate together with none, an
+# eighth, half or all of the others.
+_SCALES = np.array([1.0, 0.35, 0.12, 0.04, 0.01])
+_KINDS = 4 * len(_SCALES)
+_MENU = 256
+
+
+class Target(Protocol):
+    """A density base · ratio, where the base is normalised and easy to draw from."""
+
+    def draw(self, n: int, rng: np.random.Generator) -> np.ndarray: ...
+
+    def evaluate(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The logarithms of the base and of the ratio. Either may be −inf; neither is NaN."""
+        ...
+
+
+@dataclass(frozen=True)
+class Population:
+    """Equal-weight particles. `families` says which first draw each descends from."""
+
+    points: np.ndarray
+    log_base: np.ndarray
+    log_ratio: np.ndarray
+    families: np.ndarray
+
+    def take(self, chosen: np.ndarray) -> "Population":
+        return Population(*(part.take(chosen, axis=-1) for part in vars(self).values()))
+
+
+class Mover:
+    """Moves populations, and learns which kinds of step carry the slowest coordinates furthest."""
+
+    def __init__(self, target: Target, dimensions: int, rng: np.random.Generator) -> None:
+        self.target, self.rng, self.sweeps = target, rng, 0
+        self._tried = np.ones(_KINDS)
+        self._travelled = np.full((_KINDS, dimensions), 0.01)
+
+    def decorrelate(
+        self, start: Population, power: float, correlation: float, most_sweeps: int
+    ) -> Population:
+        """Move under base · ratio^power until no coordinate is that correlated with its start."""
+        moved = start.take(np.arange(len(start.families)))
+        spread = np.maximum(start.points.std(axis=1), 1e-12)
+        origin = (start.points - start.points.mean(axis=1, keepdims=True)) / spread[:, None]
+        self._tried *= 0.3
+        self._travelled *= 0.3
+        left, goal = np.ones(len(spread)), self.sweeps + most_sweeps
+        while self.sweeps < goal and left.max() > correlation:
+            urgency = np.maximum(left, 0.2) ** 2
+            gain = (self._travelled / (self._tried[:, None] + 1e-9)) @ (
+                urgency / (self._travelled.sum(axis=0) + 1e-9)
+            )
+            kinds, leads = _menu(gain + 0.02 * gain.max() + 1e-30), _menu(urgency)
+            for _ in range(4):
+                self._sweep(moved, start.points, spread, kinds, leads, power)
+            centred = moved.points - moved.points.mean(axis=1, keepdims=True)
+            left = (origin * centred).mean(axis=1) / np.maximum(centred.std(axis=1), 1e-12)
+        return moved
+
+    def _sweep(
+        self,
+        state: Population,
+        guide: np.ndarray,
+        spread: np.ndarray,
+        kinds: np.ndarray,
+        leads: np.ndarray,
+        power: float,
+    ) -> None:
+        n = len(state.families)
+        proposed, used = _propose(
+            state.points, guide, kinds, leads, self.rng.bit_generator.random_raw((2, n))
+        )
+        log_base, log_ratio = self.target.evaluate(proposed)
+        gain = log_base - state.log_base + power * (log_ratio - state.log_ratio)
+        accepted = gain > -self.rng.standard_exponential(n)
+        np.copyto(state.log_base, log_base, where=accepted)
+        np.copyto(state.log_ratio, log_ratio, where=accepted)
+        _accept(state.points, proposed, accepted, used, spread, self._tried, self._travelled)
+        self.sweeps += 1
+
+
+def _menu(weights: np.ndarray) -> np.ndarray:
+    """_MENU indices, each about as often as its weight says."""
+    return np.searchsorted(np.cumsum(weights) / weights.sum(), (np.arange(_MENU) + 0.5) / _MENU)
+
+
+@kernel
+def _propose(
+    points: np.ndarray, guide: np.ndarray, kinds: np.ndarray, leads: np.ndarray, bits: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    dimensions, n = points.shape
+    proposed, used = points.copy(), np.empty(n, np.int64)
+    for i in range(n):
+        first, second = np.int64(bits[0, i] >> np.uint64(1)), np.int64(bits[1, i] >> np.uint64(1))
+        a, b = (first & 0xFFFFFF) * n >> 24, (first >> 24 & 0xFFFFFF) * n >> 24
+        used[i] = kind = kinds[first >> 48 & 0xFF]
+        others = (0, second & second >> 16 & second >> 32, second, -1)[kind & 3]
+        mask = others | 1 << leads[second >> 48 & 0xFF]
+        scale = _SCALES[kind >> 2] * (0.5 + (first >> 56) / 128)
+        for row in range(dimensions):
+            proposed[row, i] += (mask >> row & 1) * scale * (guide[row, a] - guide[row, b])
+    return proposed, used
+
+
+@kernel
+def _accept(
+    points: np.ndarray,
+    proposed: np.ndarray,
+    accepted: np.ndarray,
+    used: np.ndarray,
+    spread: np.ndarray,
+    tried: np.ndarray,
+    travelled: np.ndarray,
+) -> None:
+    precision = 1 / spread**2
+    for i in range(len(used)):
+        tried[used[i]] += 1
+        if accepted[i]:
+            for row in range(len(points)):
+                travelled[used[i], row] += (proposed[row, i] - points[row, i]) ** 2 * precision[row]
+                points[row, i] = proposed[row, i]

@@ -1,0 +1,102 @@
+"""Adaptive tempered sequential Monte Carlo, from base to base · ratio, with the evidence."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from cellnoise.inference.moves import Mover, Population, Target
+from cellnoise.inference.posterior import Budget, Posterior, Unfittable, effective_size, resample
+
+KEPT_SHARE = 0.6
+"""Each step raises the power until the weights are worth this share of the particles."""
+
+MOST_SWEEPS = 40_000
+MOST_FIRST_DRAWS = 400
+
+
+@dataclass(frozen=True)
+class State:
+    population: Population
+    power: float
+    log_evidence: float
+
+
+def first_population(target: Target, n: int, rng: np.random.Generator) -> State:
+    """Draws from the base where the ratio is not zero."""
+    found, total = [], 0
+    for _ in range(MOST_FIRST_DRAWS):
+        points = target.draw(n, rng)
+        log_base, log_ratio = target.evaluate(points)
+        found.append(np.vstack([points, log_base, log_ratio])[:, np.isfinite(log_base + log_ratio)])
+        if (total := total + found[-1].shape[1]) >= n:
+            kept = np.ascontiguousarray(np.hstack(found)[:, :n])
+            population = Population(kept[:-2], kept[-2], kept[-1], np.arange(n))
+            return State(population, 0.0, math.log(total / (n * len(found))))
+    raise Unfittable("unreachable", "the priors cannot reach the measured means or lifetimes")
+
+
+def next_power(log_ratio: np.ndarray, power: float) -> float:
+    relative, low, high, step = log_ratio - log_ratio.max(), 1e-15, 1 - power, 1 - power
+    for _ in range(12):
+        weights = np.exp(step * relative)
+        if weights.sum() ** 2 < KEPT_SHARE * len(weights) * (weights @ weights):
+            high = step
+        elif step == 1 - power:
+            return 1.0
+        else:
+            low = step
+        step = math.sqrt(low * high)
+    return power + low
+
+
+def temper_step(state: State, mover: Mover) -> State:
+    """Reweight, resample, move."""
+    log_ratio = state.population.log_ratio
+    power = next_power(log_ratio, state.power)
+    step, top = power - state.power, log_ratio.max()
+    weights = np.exp(step * (log_ratio - top))
+    survivors = state.population.take(resample(weights, len(weights), mover.rng))
+    moved = mover.decorrelate(survivors, power, correlation=0.6, most_sweeps=120)
+    return State(moved, power, state.log_evidence + step * top + math.log(weights.mean()))
+
+
+def states(target: Target, n: int, rng: np.random.Generator) -> Iterator[State]:
+    """Each step towards power 1, which gives up after MOST_SWEEPS, and then moves there for ever."""
+    state = first_population(target, n, rng)
+    mover = Mover(target, len(state.population.points), rng)
+    while mover.sweeps < MOST_SWEEPS or state.power == 1:
+        if state.power < 1:
+            state = temper_step(state, mover)
+        else:
+            moved = mover.decorrelate(state.population, 1.0, correlation=0.5, most_sweeps=160)
+            state = State(moved, 1.0, state.log_evidence)
+        yield state
+
+
+def sample(
+    target: Target, n: int, ess: float, rng: np.random.Generator, budget: Budget
+) -> Posterior:
+    """Pool populations at power 1 until they are worth `ess` independent draws."""
+    pooled: list[np.ndarray] = []
+    status, reason, size = "unconverged", "the sampler did not reach the posterior", 1.0
+    for state in states(target, n, rng):
+        points = state.population.points
+        if state.power == 1:
+            pooled.append(points)
+            points = np.hstack(pooled[:: -1 - len(pooled) * n // int(16 * max(ess, n))])
+            families = np.resize(state.population.families, points.shape[1])
+            size = effective_size(points, np.ones(len(families)), families)
+        if size >= ess:
+            status, reason = "ok", ""
+            break
+        if len(pooled) >= 150 * max(1, ess / n):
+            reason = f"the sampler mixed too slowly: ESS {size:.0f} of {ess:.0f}"
+            break
+        if spent := budget.exhausted():
+            status, reason = "budget", f"{spent} at ESS {size:.0f} of {ess:.0f}"
+            break
+    weights = np.full(points.shape[1], 1 / points.shape[1])
+    log_evidence = state.log_evidence if pooled else math.nan
+    return Posterior(points, weights, size, status, reason, log_evidence)
