@@ -8,6 +8,7 @@ import typer
 
 import cellnoise as cn
 from cellnoise.cli.expand import with_options
+from cellnoise.cli.simulate import simulate
 from cellnoise.data.options import ReadOptions
 from cellnoise.errors import InputError
 
@@ -27,6 +28,9 @@ def inspect(source: Annotated[Path, typer.Argument(metavar="INPUT")], reading: A
     from cellnoise.data.csv_text import write_csv
 
     write_csv(cn.read(source, **reading).summaries(), sys.stdout)
+
+
+app.command()(simulate)
 
 
 def main() -> None:
