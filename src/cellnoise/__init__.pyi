@@ -1,6 +1,10 @@
+from .api.demo import demo as demo
+from .api.fit import fit as fit
 from .data.reading import read as read
 from .errors import InputError as InputError
 from .model.counts import count_distribution as count_distribution
 from .model.moments import moments as moments
 from .model.parameters import Parameters as Parameters
+from .runs.result import Result as Result
+from .runs.result import load as load
 from .simulation.cells import simulate as simulate

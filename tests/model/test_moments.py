@@ -15,7 +15,7 @@ NOISE = dict(zip((f"eta_{rate}" for rate in RATES), (0.5, 0.4, 0.2, 0.3, 0.25, 0
 
 
 def lyapunov(k_on, k_off, k_0, k_1, k_2, d_1, d_2, maturation_time=1e-7):
-    """Means and covariance of (mRNA, mature protein). Every propensity is linear, so it is exact."""
+    """Means and covariance of (mRNA, mature protein). Exact, since propensities are linear."""
     rho = 1 / maturation_time
     drift = np.array(
         [

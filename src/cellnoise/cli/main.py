@@ -1,19 +1,15 @@
 """The `cellnoise` command. Libraries are imported inside commands, so that `--help` is instant."""
 
 import sys
-from pathlib import Path
-from typing import Annotated, Any
 
 import typer
 
-import cellnoise as cn
-from cellnoise.cli.expand import with_options
+from cellnoise.cli.demo import demo
+from cellnoise.cli.fit import fit, inspect
 from cellnoise.cli.simulate import simulate
-from cellnoise.data.options import ReadOptions
 from cellnoise.errors import InputError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-READING = (ReadOptions, "Reading")
 
 
 @app.callback()
@@ -21,21 +17,15 @@ def _about() -> None:
     """Rates of the two-state model, and extrinsic noise, from single-cell snapshots."""
 
 
-@app.command()
-@with_options(reading=READING)
-def inspect(source: Annotated[Path, typer.Argument(metavar="INPUT")], reading: Any) -> None:
-    """Print what was read from a file, as a CSV table of summaries."""
-    from cellnoise.data.csv_text import write_csv
-
-    write_csv(cn.read(source, **reading).summaries(), sys.stdout)
-
-
+app.command()(demo)
+app.command()(inspect)
+app.command()(fit)
 app.command()(simulate)
 
 
 def main() -> None:
     try:
         app()
-    except InputError as error:
-        print(f"cellnoise: {error}", file=sys.stderr)
-        sys.exit(2)
+    except (InputError, OSError) as error:
+        print(f"cellnoise: {getattr(error, 'strerror', None) or error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -35,6 +35,7 @@ def anchors(problem: Problem, errors: dict[str, float]) -> dict[str, tuple[float
         name: (math.log(problem.statistics[statistic]) * (-1 if name == "d_1" else 1), error)
         for name, statistic in _ANCHORS.items()
         if name in problem.space.free
+        and statistic in problem.statistics
         and (error := errors.get(statistic))
         and not (name == "k_2" and problem.unscaled)
     }

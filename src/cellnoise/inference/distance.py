@@ -40,6 +40,23 @@ class Comparison(NamedTuple):
     alleles: int
 
 
+def sample_size(problem: Problem) -> int:
+    """How many cells ABC simulates for one comparison."""
+    if problem.paper and problem.settings.distance != "hellinger":
+        return PAPER_CELLS
+    return problem.observation.cells or ASSUMED_CELLS
+
+
+def sample_statistics(cells: np.ndarray, theta: np.ndarray) -> np.ndarray:
+    """STATISTICS on the working scale, of a row of mRNA counts and a row of protein counts."""
+    mean = cells.mean(axis=1)
+    centred = cells - mean[:, None]
+    (xx, xy), (_, yy) = centred @ centred.T / (cells.shape[1] - 1) + 1e-9 * np.eye(2)
+    r, (mrna, protein) = 0.99999 * xy / math.sqrt(xx * yy), mean + 1e-9
+    odds = math.sqrt((1 + r) / (1 - r))
+    return np.log([mrna, xx / mrna, protein, yy, odds, 1 / theta[D_1], 1 / theta[D_2]])
+
+
 def comparison(problem: Problem) -> Comparison:
     if problem.unscaled:
         raise Unfittable("no-data", "the paper's distance needs protein in molecules")
@@ -47,7 +64,7 @@ def comparison(problem: Problem) -> Comparison:
     return Comparison(
         np.array([working_scale(n, statistics[n]) if n in statistics else 0 for n in STATISTICS]),
         np.array([name in statistics for name in STATISTICS], float),
-        PAPER_CELLS if problem.paper else problem.observation.cells or ASSUMED_CELLS,
+        sample_size(problem),
         problem.paper,
         problem.settings.alleles,
     )

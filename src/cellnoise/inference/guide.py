@@ -47,7 +47,7 @@ def guide(problem: Problem, errors: ErrorModel) -> Anchored:
         space = dataclasses.replace(space, priors=priors)
 
     def predict(theta: np.ndarray, points: np.ndarray, *solve: bool) -> np.ndarray:
-        """Moments of lognormal rates that stand in for all cells but one, then that one's effect."""
+        """Moments of lognormal rates that stand in for all cells but one; that one's effect."""
         luck = np.exp(points[-1]) if lucky else np.ones(theta.shape[1])
         factors, etas = _stand_ins(theta[ETA : 2 * ETA], luck)
         stand_in = theta.copy()

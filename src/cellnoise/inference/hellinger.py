@@ -7,11 +7,10 @@ from scipy.special import chdtri
 
 from cellnoise.data.observation import MOMENTS, STATISTICS
 from cellnoise.inference.abc import Judge
-from cellnoise.inference.distance import Comparison
+from cellnoise.inference.distance import Comparison, sample_statistics
 from cellnoise.inference.error_model import error_model, lifetime_error, lifetime_log_likelihood
 from cellnoise.inference.posterior import Unfittable
 from cellnoise.inference.problem import LIFETIMES, Problem
-from cellnoise.model.parameters import D_1, D_2
 from cellnoise.simulation.snapshot import sample_cells
 
 REJECTED_BY_CHANCE = 0.3
@@ -66,10 +65,7 @@ def hellinger_judge(problem: Problem) -> Judge:
         out = np.empty((1, 2, n), np.int64)
         sample_cells(theta, compared.paper, compared.alleles, least_d_1, key, out, 0, n)
         distance = math.sqrt(max(1 - observed @ root_histogram(out[0]), 0))
-        mean, covariance = out[0].mean(axis=1) + 1e-9, np.cov(out[0]) + 1e-9 * np.eye(2)
-        r = np.clip(covariance[0, 1] / np.sqrt(np.diag(covariance).prod()), -0.99999, 0.99999)
-        moments = mean[0], covariance[0, 0] / mean[0], mean[1], covariance[1, 1]
-        working = np.log([*moments, math.sqrt((1 + r) / (1 - r)), 1 / theta[D_1], 1 / theta[D_2]])
+        working = sample_statistics(out[0], theta)
         if distance >= tolerance:
             return 0.0, distance, working
         return math.exp(lifetime_log_likelihood(problem, theta[:, None])[0]), distance, working

@@ -104,10 +104,11 @@ def pose(observation: Observation, settings: Settings, model: str | None = None)
         *(() if leak or "k_0" in settings.priors else ("k_0",)),
         *(set(ETAS) - {"eta_k_1"} if method == "likelihood" else ()),
     }
-    absolute = any(name in statistics for name in LIFETIMES) or any(
+    in_minutes = (
         name in TIMED and name not in absent and not prior.relative and prior != fixed(0)
-        for name, prior in (PRESET_PRIORS[settings.preset] | settings.priors).items()
+        for name, prior in settings.priors.items()
     )
+    absolute = settings.preset == "paper" or any(in_minutes) or bool(LIFETIMES.keys() & statistics)
     maturation_time = settings.maturation_time if has_protein else 0.0
     if not absolute and not maturation_time:
         absent.add("d_1")
@@ -121,6 +122,10 @@ def pose(observation: Observation, settings: Settings, model: str | None = None)
     if not space.free:
         raise Unfittable("no-data", "every parameter is fixed, so there is nothing to fit")
     return Problem(observation, settings, method, model, space, statistics, absolute)
+
+
+def is_possible(statistic: str, value: float) -> bool:
+    return -1 < value < 1 if statistic == "correlation" else 0 < value < math.inf
 
 
 def _statistics(observation: Observation, settings: Settings) -> dict[str, float]:
@@ -140,7 +145,7 @@ def _statistics(observation: Observation, settings: Settings) -> dict[str, float
     if not _species(chosen):
         raise Unfittable("no-data", "there is no statistic of mRNA or protein to fit")
     for name, value in chosen.items():
-        if not (-1 < value < 1 if name == "correlation" else 0 < value < math.inf):
+        if not is_possible(name, value):
             raise Unfittable("no-data", f"{name} cannot be {value:g}")
     return chosen
 

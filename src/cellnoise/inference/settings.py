@@ -1,5 +1,8 @@
 """How genes are fitted. The command line builds its options from this, so it imports little."""
 
+# Each default below is a dataclasses.field.
+# ruff: noqa: RUF009
+
 import dataclasses
 from dataclasses import dataclass
 from typing import Any
@@ -75,10 +78,12 @@ class Settings:
             )
         if self.preset != "paper" and self.method == "abc-smc":
             raise InputError("abc-smc is the paper's algorithm as printed: use it with its preset.")
-        if self.capture < 1 and (self.preset == "paper" or self.method == "abc"):
+        if self.capture < 1 and (self.preset == "paper" or self.method == "abc" or self.distance):
             raise InputError("capture needs the method 'moments' or 'likelihood'.")
-        if self.distance == "hellinger" and self.method == "abc-smc":
+        if self.distance == "hellinger" and self.method not in (None, "abc"):
             raise InputError("The Hellinger distance needs the method 'abc'.")
+        if self.model == "compare" and self.method == "abc-smc":
+            raise InputError("abc-smc gives no evidence. Compare models with the method 'abc'.")
         if self.statistics is not None:
             object.__setattr__(self, "statistics", names(self.statistics))
             for name in self.statistics:

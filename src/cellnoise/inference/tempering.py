@@ -63,7 +63,7 @@ def temper_step(state: State, mover: Mover) -> State:
 
 
 def states(target: Target, n: int, rng: np.random.Generator) -> Iterator[State]:
-    """Each step towards power 1, which gives up after MOST_SWEEPS, and then moves there for ever."""
+    """Each step towards power 1, for at most MOST_SWEEPS, and then moves there for ever."""
     state = first_population(target, n, rng)
     mover = Mover(target, len(state.population.points), rng)
     while mover.sweeps < MOST_SWEEPS or state.power == 1:

@@ -37,7 +37,7 @@ _SIGMAS = 6.5
 class Entries(NamedTuple):
     """Counts whose probabilities are wanted, in cells of evenly spaced log sizes.
 
-    The counts `values[starts[i]:starts[i + 1]]` rise, and are in cells of log size `first + i·step`.
+    The counts `values[starts[i]:starts[i + 1]]` rise. Their cells have log size `first + i·step`.
     """
 
     values: np.ndarray

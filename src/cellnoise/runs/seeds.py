@@ -5,13 +5,17 @@ import json
 import secrets
 from numbers import Integral
 
+import numpy as np
+
 from cellnoise.errors import InputError
 
 
-def run_seed(seed: int | None) -> int:
+def run_seed(seed: int | np.random.Generator | None) -> int:
     """The seed that was given, or a new one short enough to type."""
     if seed is None:
         return secrets.randbits(32)
+    if isinstance(seed, np.random.Generator):
+        return int(seed.integers(2**32))
     if not isinstance(seed, Integral) or not 0 <= seed < 2**63:
         raise InputError(f"The seed must be a whole number from 0 to 2^63 − 1, not {seed!r}.")
     return int(seed)
