@@ -5,6 +5,7 @@ from .errors import InputError as InputError
 from .model.counts import count_distribution as count_distribution
 from .model.moments import moments as moments
 from .model.parameters import Parameters as Parameters
+from .report.page import write_report as write_report
 from .runs.result import Result as Result
 from .runs.result import load as load
 from .simulation.cells import simulate as simulate

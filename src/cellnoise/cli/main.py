@@ -6,6 +6,7 @@ import typer
 
 from cellnoise.cli.demo import demo
 from cellnoise.cli.fit import fit, inspect
+from cellnoise.cli.report import report
 from cellnoise.cli.simulate import simulate
 from cellnoise.errors import InputError
 
@@ -20,6 +21,7 @@ def _about() -> None:
 app.command()(demo)
 app.command()(inspect)
 app.command()(fit)
+app.command()(report)
 app.command()(simulate)
 
 

@@ -1,0 +1,95 @@
+"""What may be said of each number. Every part of the page takes its verdicts from here."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cellnoise.analysis.quantities import on_log_scale
+from cellnoise.report import words
+from cellnoise.runs.result import Result
+
+VERDICTS = ("absent", "undetermined", "determined", "at most", "at least", "fixed")
+ABSENT, UNDETERMINED, DETERMINED, AT_MOST, AT_LEAST, FIXED = range(len(VERDICTS))
+
+LOOSE = 100
+"""Priors span many decades, so a determined interval can still be this many fold wide. Words then
+give its ends alone."""
+
+_IF_NARROW = {
+    "": DETERMINED,
+    "upper bound only": AT_MOST,
+    "reaches the prior's lower limit": AT_MOST,
+    "reaches the prior's upper limit": AT_LEAST,
+}
+_TEXT = ("status", "reason", "method", "model", "species", "check", "check_statistic", "bursting")
+_COMPARED = ("best_model", "states", "extrinsic")
+_NUMBERS = ("q05", "q50", "q95", "prior_q05", "prior_q95")
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """A result's two tables, with every column that the report reads.
+
+    Attributes:
+        fits: A row for each gene and group. `fitted` says that it has a posterior, and `sound` that
+            it also met its target and passed the predictive check.
+        numbers: A row for each quantity of each fit, with its `verdict` and its row `fit`.
+    """
+
+    fits: pd.DataFrame
+    numbers: pd.DataFrame
+
+    @property
+    def noun(self) -> str:
+        return "fit" if (self.fits["group"] != "").any() else "gene"
+
+    def of(self, fit: int) -> dict[str, Any]:
+        """One fit's rows of `numbers`, by quantity, in the report's order."""
+        start, end = self.numbers["fit"].searchsorted([fit, fit + 1])
+        rows = {row.quantity: row for row in self.numbers.iloc[start:end].itertuples()}
+        return {name: rows[name] for name in words.QUANTITIES | rows if name in rows}
+
+
+def assess(result: Result) -> Estimates:
+    fits = _with(result.genes, ("group", *_TEXT, *_COMPARED), ("cells", "check_p", "whole_matrix"))
+    numbers = _with(result.summary, ("group", "unit", "note"), (*_NUMBERS, "determined"))
+    keys = [pd.MultiIndex.from_frame(table[["gene", "group"]]) for table in (fits, numbers)]
+    numbers["fit"] = keys[0].get_indexer(keys[1])
+    numbers["verdict"] = _verdicts(numbers)
+    fits["title"] = [words.title(*key) for key in result.keys]
+    fits["fitted"] = np.bincount(numbers["fit"], minlength=len(fits)) > 0
+    fits["sound"] = fits["fitted"] & (fits["status"] == "ok") & (fits["check"] != "fails")
+    numbers["sound"] = fits["sound"].to_numpy()[numbers["fit"]]
+    return Estimates(fits, numbers)
+
+
+def _with(table: pd.DataFrame, texts: tuple[str, ...], numbers: tuple[str, ...]) -> pd.DataFrame:
+    """A copy in which these columns exist, though no gene may have had them."""
+    table = table.reindex(columns=list(dict.fromkeys([*table.columns, *texts, *numbers])))
+    filled = {name: table[name].astype(object).where(table[name].notna(), "") for name in texts}
+    return table.assign(**filled).astype(dict.fromkeys(numbers, float))
+
+
+def _verdicts(numbers: pd.DataFrame) -> np.ndarray:
+    """A narrow interval counts only on the sides that the data set, and not the prior."""
+    note = numbers["note"]
+    narrow = note.map(_IF_NARROW).fillna(UNDETERMINED).to_numpy(int)
+    return np.select([note == "fixed", numbers["determined"] == 1], [FIXED, narrow], UNDETERMINED)
+
+
+def spell(row: Any) -> str:
+    """A row of `numbers` in words, with no more than its verdict allows."""
+    percent = words.is_percent(row.quantity)
+    low, middle, high = (words.number(value, percent) for value in (row.q05, row.q50, row.q95))
+    unit = f" {words.unit(row.unit)}".rstrip()
+    loose = on_log_scale(row.quantity) and row.q95 > LOOSE * row.q05
+    return {
+        DETERMINED: f"between {low} and {high}{unit}"
+        if loose
+        else f"{middle}{unit} ({low.rstrip('%')}–{high})",
+        AT_MOST: f"at most {high.replace('<', '')}{unit}",
+        AT_LEAST: f"at least {low.replace('>', '')}{unit}",
+        FIXED: f"fixed at {middle}{unit}",
+    }.get(row.verdict, "not determined")

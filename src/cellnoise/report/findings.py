@@ -1,0 +1,267 @@
+"""The page's opening: a biologist's questions, answered in plain words, each with its caveats."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from cellnoise.analysis.check import FAILS_BELOW
+from cellnoise.report import sentences, words
+from cellnoise.report.estimates import (
+    AT_LEAST,
+    AT_MOST,
+    DETERMINED,
+    FIXED,
+    UNDETERMINED,
+    Estimates,
+)
+
+FEW = 8
+"""Up to this many fits are described one by one, and more by their medians."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    question: str
+    answers: list[str]
+    caveats: list[str]
+
+
+def findings(estimates: Estimates, settings: dict[str, Any]) -> list[Finding]:
+    fit = Finding("Does the model fit?", list(_fit(estimates)), list(_fit_caveats(estimates)))
+    if not estimates.fits["sound"].any():
+        return [fit]
+    return [
+        _extrinsic(estimates, settings),
+        *_source(estimates),
+        *_bursts(estimates, settings),
+        fit,
+        _belief(estimates),
+    ]
+
+
+def _each(estimates: Estimates, clause: Callable[[Any, sentences.Rows], str]) -> list[str]:
+    """A sentence for each sound fit, if they are few. Fits with the same answer share one."""
+    sound = estimates.fits[estimates.fits["sound"]]
+    titles = defaultdict(list)
+    for fit in sound.itertuples() if len(sound) <= FEW else ():
+        titles[clause(fit, estimates.of(fit.Index))].append(fit.title)
+    return [_about(names, said) for said, names in titles.items() if said]
+
+
+def _about(titles: list[str], clause: str) -> str:
+    return Markup("<b>{}:</b> {}.").format(words.listed(titles), clause)
+
+
+def _sound(estimates: Estimates, quantity: str) -> pd.DataFrame:
+    numbers = estimates.numbers
+    return numbers[(numbers["quantity"] == quantity) & numbers["sound"]]
+
+
+def typical(rows: pd.DataFrame) -> str:
+    """The spread over fits of one quantity's determined values, or empty if there are none."""
+    parts = []
+    for unit, own in rows[rows["verdict"] == DETERMINED].groupby("unit"):
+        percent = words.is_percent(own["quantity"].iloc[0])
+        low, middle, high = (
+            words.number(q, percent) for q in own["q50"].quantile([0.25, 0.5, 0.75])
+        )
+        spread = f" (middle half {low}–{high})" if len(own) > 3 else ""
+        parts.append(f"{middle} {words.unit(unit)}".rstrip() + spread)
+    return ", or ".join(parts)
+
+
+def _across(estimates: Estimates, quantity: str, subject: str) -> Iterator[str]:
+    rows = _sound(estimates, quantity)
+    if not len(rows := rows[rows["verdict"] != FIXED]):
+        return
+    counts, among = Counter(rows["verdict"]), words.counted(len(rows), estimates.noun)
+    said = f"{subject} is determined for none of {among}."
+    if counts[DETERMINED]:
+        said = f"{subject} has a median of {typical(rows)}, over the {counts[DETERMINED]:,} of"
+        said += f" {among} for which it is determined."
+    bounds = [
+        f"{side} bound for {counts[verdict]:,}"
+        for verdict, side in ((AT_MOST, "an upper"), (AT_LEAST, "a lower"))
+        if counts[verdict]
+    ]
+    yield f"{said} The data give only {words.listed(bounds)}." if bounds else said
+
+
+def _extrinsic(estimates: Estimates, settings: dict[str, Any]) -> Finding:
+    question, sound = "How much of the noise is extrinsic?", estimates.fits.query("sound")
+    answers = _each(estimates, lambda _, rows: sentences.extrinsic(rows)) or [
+        said
+        for quantity, subject in {
+            "protein_extrinsic_fraction": "The extrinsic part of protein variance",
+            "mrna_extrinsic_fraction": "The extrinsic part of mRNA variance",
+            "mrna_size_fraction": "The part of mRNA variance that cell size explains",
+        }.items()
+        for said in _across(estimates, quantity, subject)
+    ]
+    if not sound["model"].str.contains("extrinsic").any():
+        return Finding(
+            question,
+            ["It was not estimated: the model gives every cell the same rates.", *answers],
+            [
+                "Any real differences between cells, such as cell cycle, gene dosage or mixed cell"
+                " types, then look like rarer and larger bursts."
+            ],
+        )
+    caveats = [
+        "Extrinsic noise comes from cells having different rates, taken as constant in time and"
+        " independent. Cell cycle, gene dosage and mixed cell types all end up in it, or in the"
+        " bursts. The priors expect some, so an interval above zero does not show that there is"
+        " any: --model compare tests that."
+    ]
+    if single := (sound["species"] != "mrna+protein").sum():
+        which = f" ({words.counted(single, estimates.noun)} here)" if single < len(sound) else ""
+        caveats.append(
+            f"One species measured once{which} cannot separate intrinsic from extrinsic noise, so"
+            " it gives at best an upper bound (Ham, Jackson and Stumpf, eLife 2021)."
+        )
+    if settings.get("preset") == "paper":
+        caveats.append(
+            "Under the paper's preset it is taken at a finite time, not at steady state."
+        )
+    return Finding(question, answers, caveats)
+
+
+def _source(estimates: Estimates) -> Iterator[Finding]:
+    fits = estimates.fits.query("sound")
+    if not fits["model"].str.contains("extrinsic").any():
+        return
+    unknown = "the data do not single out a rate"
+    answers = _each(estimates, lambda _, rows: sentences.source(rows) or unknown)
+    if not answers:
+        for species, spelled in words.SPECIES.items():
+            whole = {
+                r.fit: r for r in _sound(estimates, f"{species}_extrinsic_fraction").itertuples()
+            }
+            for rate, name in words.RATE_NAMES.items():
+                shares = _sound(estimates, f"{species}_share_{rate}").itertuples()
+                if main := [s.fit for s in shares if sentences.is_main_source(s, whole.get(s.fit))]:
+                    answers.append(
+                        f"Most of the extrinsic {spelled} variance enters at {name} ({rate}) for"
+                        f" {words.counted(len(main), estimates.noun)}:"
+                        f" {words.listed(list(fits['title'][main]), 5)}."
+                    )
+        answers.append(f"For {'the others' if answers else f'every {estimates.noun}'}, {unknown}.")
+    caveat = (
+        "Noise on a production rate and on its decay rate trade off: a snapshot sees mainly their"
+        " ratio. A rate is named only where it carries over half, with 95% probability."
+    )
+    if (fits["method"] == "likelihood").all():
+        answers = ["It was not estimated: the likelihood of counts lets only transcription vary."]
+        caveat = "Noise on mRNA decay would look much the same, and is counted as transcription's."
+    yield Finding("Where does it enter?", answers, [caveat])
+
+
+def _bursts(estimates: Estimates, settings: dict[str, Any]) -> Iterator[Finding]:
+    if not len(sizes := _sound(estimates, "burst_size")):
+        return
+    if not (answers := _each(estimates, sentences.bursts)):
+        tested = Counter(estimates.fits.query("sound")["bursting"])
+        if total := tested["yes"] + tested["not shown"]:
+            answers.append(
+                f"Counts vary more than Poisson noise allows, as bursts would make them, for"
+                f" {tested['yes']:,} of {words.counted(total, estimates.noun)}."
+            )
+        answers += _across(estimates, "burst_frequency", "Burst frequency")
+        answers += _across(estimates, "burst_size", "Burst size")
+    capture, alleles = settings.get("capture", 1), settings.get("alleles", 1)
+    caveats = [
+        "Burst size counts detected mRNAs. At a capture efficiency of 10%, true bursts are ten"
+        " times as large, and just as frequent; --capture corrects for it."
+        if capture == 1
+        else f"Burst size is corrected for a capture efficiency of {100 * capture:g}%. If the true"
+        " efficiency is half of that, bursts are twice as large, and just as frequent.",
+        f"Both are for one allele, with {words.counted(alleles, 'allele')} assumed in each cell.",
+    ]
+    if (_sound(estimates, "burst_frequency")["unit"] == "d_1").any():
+        caveats.append("Without a measured lifetime, rates are known only per mRNA lifetime.")
+    if (estimates.fits["species"][sizes["fit"]] != "mrna+protein").any():
+        caveats.append("With one species, lasting differences between cells can pass for bursts.")
+    yield Finding("How does transcription burst?", answers, caveats)
+
+
+def _fit(estimates: Estimates) -> Iterator[str]:
+    fits, noun = estimates.fits, estimates.noun
+    if not fits["fitted"].any():
+        yield "No gene was fitted, so there are no findings."
+    if len(fits) <= FEW:
+        if titles := list(fits["title"][fits["sound"]]):
+            yield _about(titles, "yes, it reproduces the measurements that were fitted")
+        unsound = fits[~fits["sound"]].itertuples()
+        yield from (_about([fit.title], sentences.trouble(fit)) for fit in unsound)
+        yield from _each(estimates, lambda fit, _: sentences.comparison(fit))
+        return
+    if len(converged := fits[fits["status"] == "ok"]):
+        said = f"It reproduces what was fitted for {fits['sound'].sum():,} of the"
+        yield f"{said} {words.counted(len(converged), noun)} that reached their target."
+    if len(failed := converged[converged["check"] == "fails"]):
+        worst = words.statistic(failed["check_statistic"].mode()[0])
+        yield f"It fails for {words.listed(list(failed['title']), 6)}, most often on the {worst}."
+    if others := Counter(fits["status"][fits["status"] != "ok"]).most_common():
+        told = [f"{words.counted(n, noun)} {words.STATUSES.get(s, s)}" for s, n in others]
+        yield f"{words.listed(told)}. The table gives each reason."
+    compared = Counter(map(sentences.comparison, fits.query("sound & states != ''").itertuples()))
+    yield from (f"For {words.counted(n, noun)}, {said}." for said, n in compared.most_common())
+
+
+def _fit_caveats(estimates: Estimates) -> Iterator[str]:
+    fits = estimates.fits
+    if fits["sound"].any():
+        yield (
+            "A match does not prove the mechanism: a flexible model can match a few statistics in"
+            " many ways."
+        )
+    if (fits["check"] == "fails").any():
+        yield (
+            f"A fit fails if any statistic has p < {FAILS_BELOW:g}, which can happen by chance to a"
+            " few in a hundred."
+        )
+    if (fits["fitted"] & ~fits["sound"]).any():
+        yield "Fits that fail or fall short are marked below, and are left out of these findings."
+
+
+def _belief(estimates: Estimates) -> Finding:
+    numbers = estimates.numbers
+    free = numbers["sound"] & (numbers["verdict"] != FIXED)
+    often = (numbers["verdict"] == DETERMINED)[free].groupby(numbers["quantity"]).mean() > 0.5
+    most = f" for most {estimates.noun}s" if estimates.fits["sound"].sum() > 1 else ""
+    answers = [
+        _about([opening], words.together(chosen))
+        for opening, wanted in ((f"Determined{most}", True), ("Not, or only bounded", False))
+        if (chosen := [name for name in words.MAIN if often.get(name) == wanted])
+    ]
+    caveat = (
+        "A quantity is determined when its 90% interval is at most half as wide as its prior's, on"
+        " the log scale for rates. Others are never given as estimates."
+    )
+    return Finding("Which numbers can be believed?", answers, [caveat])
+
+
+def tallies(estimates: Estimates) -> list[dict[str, Any]]:
+    """For each quantity, for how many sound fits it is determined, bounded or neither."""
+    numbers = estimates.numbers
+    by_quantity = dict(iter(numbers[numbers["sound"]].groupby("quantity")))
+    found = []
+    for name in words.MAIN:
+        if (rows := by_quantity.get(name)) is None:
+            continue
+        counts = Counter(rows["verdict"])
+        found.append(
+            {
+                "quantity": name,
+                "label": words.label(name),
+                "determined": counts[DETERMINED],
+                "bounded": counts[AT_MOST] + counts[AT_LEAST],
+                "undetermined": counts[UNDETERMINED],
+                "value": "fixed" if counts[FIXED] == len(rows) else typical(rows),
+            }
+        )
+    return found

@@ -1,0 +1,97 @@
+"""What one fit says, as clauses that the findings and the gene's own sentence share."""
+
+from typing import Any
+
+from cellnoise.report import words
+from cellnoise.report.estimates import AT_LEAST, AT_MOST, DETERMINED, FIXED, spell
+
+Rows = dict[str, Any]
+"""One fit's estimates by quantity."""
+
+_STATED = (DETERMINED, AT_MOST, AT_LEAST, FIXED)
+
+
+def bursts(fit: Any, rows: Rows) -> str:
+    if "burst_size" not in rows:
+        return "the one-state model that was fitted has no bursts"
+    if fit.bursting == "not shown":
+        return "the counts show no bursting beyond Poisson noise"
+    pair = {
+        name: rows[f"burst_{name}"] for name in ("frequency", "size") if f"burst_{name}" in rows
+    }
+    if all(row.verdict not in _STATED for row in pair.values()):
+        return "the data determine neither burst frequency nor burst size"
+    return " and ".join(f"burst {name} is {spell(row)}" for name, row in pair.items())
+
+
+def extrinsic(rows: Rows) -> str:
+    """Empty for a model without extrinsic noise."""
+    stated, unknown = [], []
+    for species, spelled in words.SPECIES.items():
+        if (row := rows.get(f"{species}_extrinsic_fraction")) is None or row.verdict == FIXED:
+            continue
+        if row.verdict in _STATED:
+            stated.append(f"{spell(row)} of {spelled} variance")
+        else:
+            unknown.append(spelled)
+    clauses = [f"extrinsic noise makes up {words.listed(stated)}"] if stated else []
+    if unknown:
+        clauses.append(f"the extrinsic part of {words.listed(unknown)} variance is not determined")
+    if (row := rows.get("mrna_size_fraction")) is not None and row.verdict in _STATED:
+        clauses.append(f"measured cell size explains {spell(row)} of mRNA variance")
+    return "; ".join(clauses)
+
+
+def source(rows: Rows) -> str:
+    """The rate that carries most of the extrinsic variance, or empty if the data name none."""
+    return words.listed(
+        [
+            f"{name} ({rate}) carries {spell(share)} of the extrinsic {spelled} variance"
+            for species, spelled in words.SPECIES.items()
+            for rate, name in words.RATE_NAMES.items()
+            if (share := rows.get(f"{species}_share_{rate}")) is not None
+            and is_main_source(share, rows.get(f"{species}_extrinsic_fraction"))
+        ]
+    )
+
+
+def is_main_source(share: Any, fraction: Any) -> bool:
+    """A share is a finding only if there is extrinsic variance to share."""
+    shown = (DETERMINED, AT_LEAST)
+    return share.verdict in shown and share.q05 > 0.5 and getattr(fraction, "verdict", 0) in shown
+
+
+def comparison(fit: Any) -> str:
+    """Empty unless models were compared."""
+    if not fit.states:
+        return ""
+    states = {"one": "favours one promoter state", "two": "favours two promoter states"}
+    noise = {"yes": "favours extrinsic noise", "no": "favours no extrinsic noise"}
+    return (
+        f"the evidence {states.get(fit.states, 'cannot tell one promoter state from two')}, and"
+        f" {noise.get(fit.extrinsic, 'cannot tell whether there is extrinsic noise')}"
+    )
+
+
+def trouble(fit: Any) -> str:
+    """Why this fit's numbers are not findings, or empty."""
+    if fit.status != "ok":
+        what = f"the {'fit' if fit.fitted else 'gene'} {words.STATUSES.get(fit.status, fit.status)}"
+        return f"{what} ({fit.reason})" if fit.reason else what
+    if fit.check == "fails":
+        chance = "< 0.001" if fit.check_p < 0.001 else f"= {words.number(fit.check_p)}"
+        missed = words.statistic(fit.check_statistic)
+        return f"the model does not reproduce the {missed} (posterior predictive p {chance})"
+    return ""
+
+
+def for_paper(fit: Any, rows: Rows, capture: float) -> str:
+    """One sentence that can stand alone."""
+    subject = f"For {fit.title}" + (f", in {fit.cells:,.0f} cells" if fit.cells > 0 else "")
+    if not fit.sound:
+        return f"{subject}, {trouble(fit)}, so no estimates are reported."
+    clauses = [bursts(fit, rows), extrinsic(rows), source(rows), comparison(fit)]
+    terms = f"{fit.model} model; posterior medians with 90% credible intervals"
+    if "burst_size" in rows:
+        terms += f"; {100 * capture:g}% of mRNAs taken as detected"
+    return f"{subject}, {'; '.join(filter(None, clauses))} ({terms})."
