@@ -73,8 +73,8 @@ def _statistic(row: dict[str, Any], predicted: Table, fit: GeneFit) -> dict[str,
 
 
 def _estimate(row: Any, draws: np.ndarray | None) -> dict[str, Any]:
-    name, percent = row.quantity, words.is_percent(row.quantity)
-    log = not (percent or name.startswith("eta_") or name == "k_r") and row.q05 > 0
+    name = row.quantity
+    log = words.on_log_scale(name) and row.q05 > 0
     label = words.label(name)
     if "_share_" in name:
         rate = name.partition("_share_")[2]

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cellnoise.analysis.quantities import on_log_scale
 from cellnoise.report import words
 from cellnoise.runs.result import Result
 
 VERDICTS = ("absent", "undetermined", "determined", "at most", "at least", "fixed")
 ABSENT, UNDETERMINED, DETERMINED, AT_MOST, AT_LEAST, FIXED = range(len(VERDICTS))
+
+FAILS_BELOW = 0.01
+"""As in `analysis.check`, whose import would load the compiler and double the report's time."""
 
 LOOSE = 100
 """Priors span many decades, so a determined interval can still be this many fold wide. Words then
@@ -84,7 +86,7 @@ def spell(row: Any) -> str:
     percent = words.is_percent(row.quantity)
     low, middle, high = (words.number(value, percent) for value in (row.q05, row.q50, row.q95))
     unit = f" {words.unit(row.unit)}".rstrip()
-    loose = on_log_scale(row.quantity) and row.q95 > LOOSE * row.q05
+    loose = words.on_log_scale(row.quantity) and row.q95 > LOOSE * row.q05
     return {
         DETERMINED: f"between {low} and {high}{unit}"
         if loose

@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from cellnoise.analysis.check import FAILS_BELOW
 from cellnoise.report import sentences, words
 from cellnoise.report.estimates import (
     AT_LEAST,
     AT_MOST,
     DETERMINED,
+    FAILS_BELOW,
     FIXED,
     UNDETERMINED,
     Estimates,

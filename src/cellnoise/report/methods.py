@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cellnoise.analysis.check import FAILS_BELOW
 from cellnoise.model.priors import PRESET_PRIORS
 from cellnoise.report import words
-from cellnoise.report.estimates import Estimates
+from cellnoise.report.estimates import FAILS_BELOW, Estimates
 from cellnoise.runs.provenance import Provenance
 
 _PAPER = "Lenive, Kirk and Stumpf"
