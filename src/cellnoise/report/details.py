@@ -13,21 +13,21 @@ from cellnoise.report.sentences import Rows
 BINS = 24
 _STATISTIC_UNITS = {
     "mrna_mean": "per cell",
-    "protein_mean": "per cell",
     "mrna_lifetime": "min",
     "protein_lifetime": "min",
+    "histogram_distance": "(Hellinger distance)",
 }
 
 
 def panels(fit: GeneFit, rows: Rows) -> dict[str, Any]:
     tables = fit.tables
     free = [row for row in rows.values() if row.verdict != FIXED]
-    draws = tables.get("posterior", {})
+    draws = tables["posterior"]
     return {
         "title": words.title(fit.gene, fit.group),
         "statistics": [
             _statistic(row, tables.get("posterior_predictive", {}), fit)
-            for row in _records(tables.get("observed_data", {}))
+            for row in _records(tables["observed_data"])
         ],
         "histograms": [
             {"species": species} | {name: _plain(column) for name, column in tables[key].items()}
@@ -41,7 +41,7 @@ def panels(fit: GeneFit, rows: Rows) -> dict[str, Any]:
             if not words.is_percent(row.quantity) and row.quantity in words.MAIN
         ],
         "evidence": [
-            {"model": row["model"], "status": row.get("status", "ok")}
+            {"model": row["model"], "status": row["status"]}
             | {"probability": _plain(row["probability"])}
             for row in _records(tables.get("evidence", {}))
         ],
@@ -54,17 +54,17 @@ def _records(table: Table) -> list[dict[str, Any]]:
 
 
 def _statistic(row: dict[str, Any], predicted: Table, fit: GeneFit) -> dict[str, Any]:
-    name, chance = row["statistic"], row.get("p_value", math.nan)
-    interval = [row.get(key, math.nan) for key in ("q05", "q50", "q95")]
+    name, chance = row["statistic"], row["p_value"]
+    interval = [row[key] for key in ("q05", "q50", "q95")]
     log = name != "correlation" and row["value"] > 0 and interval[0] > 0
-    remarks = ["" if row.get("fitted", True) else "not fitted"]
+    remarks = ["" if row["fitted"] else "not fitted"]
     if math.isfinite(chance):
         remarks.append("p < 0.01" if chance < 0.01 else f"p = {chance:.2f}")
     return {
         "label": words.statistic(name),
         "text": f"measured {words.number(row['value'])} {_STATISTIC_UNITS.get(name, '')}",
         "remark": ", ".join(filter(None, remarks)),
-        "fails": fit.row.get("check") == "fails" and fit.row.get("check_statistic") == name,
+        "fails": fit.row["check"] == "fails" and fit.row["check_statistic"] == name,
         "log": log,
         "measured": _plain(row["value"]),
         "interval": _plain(interval),
@@ -82,9 +82,9 @@ def _estimate(row: Any, draws: np.ndarray | None) -> dict[str, Any]:
     return {
         "name": "k_on" if name == "burst_frequency" else name,
         "label": label,
-        "text": spell(row),
+        "text": spell(row, with_unit=False),
         "unit": words.unit(row.unit),
-        "remark": row.note if row.verdict == UNDETERMINED else "",
+        "remark": row.note if row.verdict == UNDETERMINED and "bound" not in row.note else "",
         "verdict": VERDICTS[row.verdict],
         "log": log,
         "prior": _plain([row.prior_q05, row.prior_q95]),
@@ -99,13 +99,12 @@ def _density(draws: np.ndarray | None, log: bool) -> dict[str, Any] | None:
         return None
     usable = draws[np.isfinite(draws) & ((draws > 0) | (not log))].astype(float)
     values = np.sort(np.log(usable) if log else usable)
-    cut = len(values) // 200
-    if (
-        not len(values)
-        or (ends := values[[cut, -1 - cut]])[1] - ends[0] < 1e-9 * abs(ends).max() + 1e-300
-    ):
+    if not len(values):
         return None
-    counts = np.diff(np.searchsorted(values, np.linspace(ends[0], ends[1], BINS + 1)))
+    ends = values[[len(values) // 200, -1 - len(values) // 200]]
+    if math.isclose(ends[0], ends[1], abs_tol=1e-300):
+        return None
+    counts = np.histogram(values, BINS, (ends[0], ends[1]))[0]
     return {"ends": _plain(np.exp(ends) if log else ends), "counts": counts.tolist()}
 
 

@@ -1,6 +1,8 @@
 """What may be said of each number. Every part of the page takes its verdicts from here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,9 +27,12 @@ _IF_NARROW = {
     "reaches the prior's lower limit": AT_MOST,
     "reaches the prior's upper limit": AT_LEAST,
 }
-_TEXT = ("status", "reason", "method", "model", "species", "check", "check_statistic", "bursting")
-_COMPARED = ("best_model", "states", "extrinsic")
-_NUMBERS = ("q05", "q50", "q95", "prior_q05", "prior_q95")
+_FIT_TEXTS = (
+    *("gene", "group", "status", "reason", "method", "model", "species"),
+    *("check", "check_statistic", "bursting", "best_model", "states", "extrinsic"),
+)
+_REPEATED = ("quantity", "unit", "note")
+_NUMBERS = ("q05", "q50", "q95", "prior_q05", "prior_q95", "determined")
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,17 @@ class Estimates:
     fits: pd.DataFrame
     numbers: pd.DataFrame
 
-    @property
+    @cached_property
+    def sound(self) -> pd.DataFrame:
+        return self.fits[self.fits["sound"]]
+
+    @cached_property
     def noun(self) -> str:
         return "fit" if (self.fits["group"] != "").any() else "gene"
+
+    def across(self, quantity: str) -> pd.DataFrame:
+        """The sound fits' rows of `numbers` for one quantity."""
+        return self.numbers[(self.numbers["quantity"] == quantity) & self.numbers["sound"]]
 
     def of(self, fit: int) -> dict[str, Any]:
         """One fit's rows of `numbers`, by quantity, in the report's order."""
@@ -55,8 +68,9 @@ class Estimates:
 
 
 def assess(result: Result) -> Estimates:
-    fits = _with(result.genes, ("group", *_TEXT, *_COMPARED), ("cells", "check_p", "whole_matrix"))
-    numbers = _with(result.summary, ("group", "unit", "note"), (*_NUMBERS, "determined"))
+    fits = _only(result.genes, _FIT_TEXTS, ("cells", "check_p", "whole_matrix"))
+    numbers = _only(result.summary, ("gene", "group", *_REPEATED), _NUMBERS)
+    numbers = numbers.astype(dict.fromkeys(_REPEATED, "category"))
     keys = [pd.MultiIndex.from_frame(table[["gene", "group"]]) for table in (fits, numbers)]
     numbers["fit"] = keys[0].get_indexer(keys[1])
     numbers["verdict"] = _verdicts(numbers)
@@ -67,25 +81,25 @@ def assess(result: Result) -> Estimates:
     return Estimates(fits, numbers)
 
 
-def _with(table: pd.DataFrame, texts: tuple[str, ...], numbers: tuple[str, ...]) -> pd.DataFrame:
-    """A copy in which these columns exist, though no gene may have had them."""
-    table = table.reindex(columns=list(dict.fromkeys([*table.columns, *texts, *numbers])))
-    filled = {name: table[name].astype(object).where(table[name].notna(), "") for name in texts}
-    return table.assign(**filled).astype(dict.fromkeys(numbers, float))
+def _only(table: pd.DataFrame, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
+    """These columns, even if no gene had them."""
+    columns = {n: table[n].to_numpy(object, na_value="") if n in table else "" for n in texts}
+    found = pd.DataFrame(columns, table.index, dtype=object)
+    return found.join(table.reindex(columns=list(numbers)).astype(float))
 
 
 def _verdicts(numbers: pd.DataFrame) -> np.ndarray:
     """A narrow interval counts only on the sides that the data set, and not the prior."""
     note = numbers["note"]
-    narrow = note.map(_IF_NARROW).fillna(UNDETERMINED).to_numpy(int)
+    narrow = note.map(lambda text: _IF_NARROW.get(text, UNDETERMINED), None).to_numpy(int)
     return np.select([note == "fixed", numbers["determined"] == 1], [FIXED, narrow], UNDETERMINED)
 
 
-def spell(row: Any) -> str:
+def spell(row: Any, with_unit: bool = True) -> str:
     """A row of `numbers` in words, with no more than its verdict allows."""
     percent = words.is_percent(row.quantity)
     low, middle, high = (words.number(value, percent) for value in (row.q05, row.q50, row.q95))
-    unit = f" {words.unit(row.unit)}".rstrip()
+    unit = f" {words.unit(row.unit)}" if row.unit and with_unit else ""
     loose = words.on_log_scale(row.quantity) and row.q95 > LOOSE * row.q05
     return {
         DETERMINED: f"between {low} and {high}{unit}"

@@ -1,13 +1,15 @@
 """The page's opening: a biologist's questions, answered in plain words, each with its caveats."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from cellnoise.analysis.gene_fit import GeneFit
 from cellnoise.report import sentences, words
 from cellnoise.report.estimates import (
     AT_LEAST,
@@ -30,8 +32,12 @@ class Finding:
     caveats: list[str]
 
 
-def findings(estimates: Estimates, settings: dict[str, Any]) -> list[Finding]:
-    fit = Finding("Does the model fit?", list(_fit(estimates)), list(_fit_caveats(estimates)))
+def findings(
+    estimates: Estimates, settings: dict[str, Any], stored: Iterable[GeneFit]
+) -> list[Finding]:
+    """`stored` holds every sound fit's tables, or none if they are too many to read."""
+    answers = [*_fit(estimates), *_predictions(stored)]
+    fit = Finding("Does the model fit?", answers, list(_fit_caveats(estimates)))
     if not estimates.fits["sound"].any():
         return [fit]
     return [
@@ -39,13 +45,13 @@ def findings(estimates: Estimates, settings: dict[str, Any]) -> list[Finding]:
         *_source(estimates),
         *_bursts(estimates, settings),
         fit,
-        _belief(estimates),
+        _belief(estimates, settings),
     ]
 
 
 def _each(estimates: Estimates, clause: Callable[[Any, sentences.Rows], str]) -> list[str]:
     """A sentence for each sound fit, if they are few. Fits with the same answer share one."""
-    sound = estimates.fits[estimates.fits["sound"]]
+    sound = estimates.sound
     titles = defaultdict(list)
     for fit in sound.itertuples() if len(sound) <= FEW else ():
         titles[clause(fit, estimates.of(fit.Index))].append(fit.title)
@@ -56,15 +62,10 @@ def _about(titles: list[str], clause: str) -> str:
     return Markup("<b>{}:</b> {}.").format(words.listed(titles), clause)
 
 
-def _sound(estimates: Estimates, quantity: str) -> pd.DataFrame:
-    numbers = estimates.numbers
-    return numbers[(numbers["quantity"] == quantity) & numbers["sound"]]
-
-
 def typical(rows: pd.DataFrame) -> str:
     """The spread over fits of one quantity's determined values, or empty if there are none."""
     parts = []
-    for unit, own in rows[rows["verdict"] == DETERMINED].groupby("unit"):
+    for unit, own in rows[rows["verdict"] == DETERMINED].groupby("unit", observed=True):
         percent = words.is_percent(own["quantity"].iloc[0])
         low, middle, high = (
             words.number(q, percent) for q in own["q50"].quantile([0.25, 0.5, 0.75])
@@ -75,9 +76,16 @@ def typical(rows: pd.DataFrame) -> str:
 
 
 def _across(estimates: Estimates, quantity: str, subject: str) -> Iterator[str]:
-    rows = _sound(estimates, quantity)
-    if not len(rows := rows[rows["verdict"] != FIXED]):
-        return
+    """A sentence on one quantity for each group, or for all together if groups are many."""
+    rows = estimates.across(quantity).query(f"verdict != {FIXED}")
+    if 1 < rows["group"].nunique() <= FEW:
+        for group, own in rows.groupby("group", sort=False):
+            yield Markup("<b>{}:</b> {}").format(group, _spread(estimates, own, subject))
+    elif len(rows):
+        yield _spread(estimates, rows, subject)
+
+
+def _spread(estimates: Estimates, rows: pd.DataFrame, subject: str) -> str:
     counts, among = Counter(rows["verdict"]), words.counted(len(rows), estimates.noun)
     said = f"{subject} is determined for none of {among}."
     if counts[DETERMINED]:
@@ -88,11 +96,11 @@ def _across(estimates: Estimates, quantity: str, subject: str) -> Iterator[str]:
         for verdict, side in ((AT_MOST, "an upper"), (AT_LEAST, "a lower"))
         if counts[verdict]
     ]
-    yield f"{said} The data give only {words.listed(bounds)}." if bounds else said
+    return f"{said} The data give only {words.listed(bounds)}." if bounds else said
 
 
 def _extrinsic(estimates: Estimates, settings: dict[str, Any]) -> Finding:
-    question, sound = "How much of the noise is extrinsic?", estimates.fits.query("sound")
+    question, sound = "How much of the noise is extrinsic?", estimates.sound
     answers = _each(estimates, lambda _, rows: sentences.extrinsic(rows)) or [
         said
         for quantity, subject in {
@@ -123,7 +131,7 @@ def _extrinsic(estimates: Estimates, settings: dict[str, Any]) -> Finding:
             f"One species measured once{which} cannot separate intrinsic from extrinsic noise, so"
             " it gives at best an upper bound (Ham, Jackson and Stumpf, eLife 2021)."
         )
-    if settings.get("preset") == "paper":
+    if settings["preset"] == "paper":
         caveats.append(
             "Under the paper's preset it is taken at a finite time, not at steady state."
         )
@@ -131,7 +139,7 @@ def _extrinsic(estimates: Estimates, settings: dict[str, Any]) -> Finding:
 
 
 def _source(estimates: Estimates) -> Iterator[Finding]:
-    fits = estimates.fits.query("sound")
+    fits = estimates.sound
     if not fits["model"].str.contains("extrinsic").any():
         return
     unknown = "the data do not single out a rate"
@@ -139,10 +147,10 @@ def _source(estimates: Estimates) -> Iterator[Finding]:
     if not answers:
         for species, spelled in words.SPECIES.items():
             whole = {
-                r.fit: r for r in _sound(estimates, f"{species}_extrinsic_fraction").itertuples()
+                r.fit: r for r in estimates.across(f"{species}_extrinsic_fraction").itertuples()
             }
             for rate, name in words.RATE_NAMES.items():
-                shares = _sound(estimates, f"{species}_share_{rate}").itertuples()
+                shares = estimates.across(f"{species}_share_{rate}").itertuples()
                 if main := [s.fit for s in shares if sentences.is_main_source(s, whole.get(s.fit))]:
                     answers.append(
                         f"Most of the extrinsic {spelled} variance enters at {name} ({rate}) for"
@@ -161,10 +169,10 @@ def _source(estimates: Estimates) -> Iterator[Finding]:
 
 
 def _bursts(estimates: Estimates, settings: dict[str, Any]) -> Iterator[Finding]:
-    if not len(sizes := _sound(estimates, "burst_size")):
+    if not len(sizes := estimates.across("burst_size")):
         return
     if not (answers := _each(estimates, sentences.bursts)):
-        tested = Counter(estimates.fits.query("sound")["bursting"])
+        tested = Counter(estimates.sound["bursting"])
         if total := tested["yes"] + tested["not shown"]:
             answers.append(
                 f"Counts vary more than Poisson noise allows, as bursts would make them, for"
@@ -172,16 +180,16 @@ def _bursts(estimates: Estimates, settings: dict[str, Any]) -> Iterator[Finding]
             )
         answers += _across(estimates, "burst_frequency", "Burst frequency")
         answers += _across(estimates, "burst_size", "Burst size")
-    capture, alleles = settings.get("capture", 1), settings.get("alleles", 1)
+    capture, alleles = settings["capture"], settings["alleles"]
     caveats = [
         "Burst size counts detected mRNAs. At a capture efficiency of 10%, true bursts are ten"
         " times as large, and just as frequent; --capture corrects for it."
         if capture == 1
         else f"Burst size is corrected for a capture efficiency of {100 * capture:g}%. If the true"
         " efficiency is half of that, bursts are twice as large, and just as frequent.",
-        f"Both are for one allele, with {words.counted(alleles, 'allele')} assumed in each cell.",
+        f"A burst is one active period, however long, of one allele (of {alleles} assumed).",
     ]
-    if (_sound(estimates, "burst_frequency")["unit"] == "d_1").any():
+    if (estimates.across("burst_frequency")["unit"] == "d_1").any():
         caveats.append("Without a measured lifetime, rates are known only per mRNA lifetime.")
     if (estimates.fits["species"][sizes["fit"]] != "mrna+protein").any():
         caveats.append("With one species, lasting differences between cells can pass for bursts.")
@@ -208,8 +216,26 @@ def _fit(estimates: Estimates) -> Iterator[str]:
     if others := Counter(fits["status"][fits["status"] != "ok"]).most_common():
         told = [f"{words.counted(n, noun)} {words.STATUSES.get(s, s)}" for s, n in others]
         yield f"{words.listed(told)}. The table gives each reason."
-    compared = Counter(map(sentences.comparison, fits.query("sound & states != ''").itertuples()))
+    compared = Counter(
+        map(sentences.comparison, estimates.sound.query("states != ''").itertuples())
+    )
     yield from (f"For {words.counted(n, noun)}, {said}." for said, n in compared.most_common())
+
+
+def _predictions(stored: Iterable[GeneFit]) -> Iterator[str]:
+    """Statistics that were measured but not fitted are the model's hardest test."""
+    inside = defaultdict(list)
+    for fit in stored:
+        table = fit.tables["observed_data"]
+        within = (table["q05"] <= table["value"]) & (table["value"] <= table["q95"])
+        for row in np.flatnonzero(~table["fitted"] & np.isfinite(table["q50"])):
+            inside[table["statistic"][row]].append(within[row])
+    for name, hits in inside.items():
+        yield (
+            f"The {words.statistic(name)} was measured but not fitted. It lies inside the model's"
+            f" 90% prediction for {sum(hits)} of {len(hits)}; a correct model would get about nine"
+            " in ten."
+        )
 
 
 def _fit_caveats(estimates: Estimates) -> Iterator[str]:
@@ -228,30 +254,37 @@ def _fit_caveats(estimates: Estimates) -> Iterator[str]:
         yield "Fits that fail or fall short are marked below, and are left out of these findings."
 
 
-def _belief(estimates: Estimates) -> Finding:
+def _belief(estimates: Estimates, settings: dict[str, Any]) -> Finding:
     numbers = estimates.numbers
     free = numbers["sound"] & (numbers["verdict"] != FIXED)
-    often = (numbers["verdict"] == DETERMINED)[free].groupby(numbers["quantity"]).mean() > 0.5
+    often = (numbers["verdict"] == DETERMINED)[free].groupby(
+        numbers["quantity"], observed=True
+    ).mean() > 0.5
     most = f" for most {estimates.noun}s" if estimates.fits["sound"].sum() > 1 else ""
     answers = [
         _about([opening], words.together(chosen))
         for opening, wanted in ((f"Determined{most}", True), ("Not, or only bounded", False))
         if (chosen := [name for name in words.MAIN if often.get(name) == wanted])
     ]
-    caveat = (
+    caveats = [
         "A quantity is determined when its 90% interval is at most half as wide as its prior's, on"
-        " the log scale for rates. Others are never given as estimates."
-    )
-    return Finding("Which numbers can be believed?", answers, [caveat])
+        " the log scale for rates. That can still be wide. Others are never given as estimates."
+    ]
+    if settings["preset"] == "paper":
+        caveats.append(
+            "The paper's priors suit only its E. coli genes, and its intervals reflect a fixed"
+            " tolerance, whatever the number of cells."
+        )
+    if estimates.noun == "fit":
+        caveats.append("Intervals do not test whether groups differ: cellnoise compare does.")
+    return Finding("Which numbers can be believed?", answers, caveats)
 
 
 def tallies(estimates: Estimates) -> list[dict[str, Any]]:
     """For each quantity, for how many sound fits it is determined, bounded or neither."""
-    numbers = estimates.numbers
-    by_quantity = dict(iter(numbers[numbers["sound"]].groupby("quantity")))
     found = []
     for name in words.MAIN:
-        if (rows := by_quantity.get(name)) is None:
+        if not len(rows := estimates.across(name)):
             continue
         counts = Counter(rows["verdict"])
         found.append(

@@ -7,6 +7,7 @@ from typing import Any
 
 import jinja2
 
+from cellnoise.analysis.gene_fit import GeneFit
 from cellnoise.errors import InputError
 from cellnoise.report import sentences, words
 from cellnoise.report.details import panels
@@ -44,16 +45,17 @@ def write_report(
 
 def _render(result: Result, asked: list[int]) -> str:
     estimates = assess(result)
-    fits = estimates.fits
+    fits, settings = estimates.fits, result.provenance["settings"]
     fitted = fits.index[fits["fitted"]].tolist()
     limited = len(fitted) > MOST_DETAILED
-    cards = _cards(
-        result, estimates, [i for i in asked if fits["fitted"][i]] if limited else fitted
-    )
+    stored = _stored(result, sorted({*asked} & {*fitted}) if limited else fitted)
+    cards = [_card(estimates, position, fit, settings) for position, fit in stored.items()]
+    sound = [] if limited else [fit for position, fit in stored.items() if fits["sound"][position]]
     if len(cards) <= FEW:
         opened = [card["fit"] for card in cards]
     else:
-        opened = asked[:FEW] or [max(cards, key=lambda card: not card["trouble"])["fit"]]
+        opened = [position for position in asked if position in stored][:FEW]
+        opened = opened or [max(stored, key=lambda position: fits["sound"][position])]
 
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("cellnoise.report"),
@@ -75,7 +77,7 @@ def _render(result: Result, asked: list[int]) -> str:
         n_sound=int(fits["sound"].sum()),
         n_pending=len(result.pending),
         noun=estimates.noun,
-        findings=findings(estimates, result.provenance["settings"]),
+        findings=findings(estimates, settings, sound),
         tallies=tallies(estimates),
         cards=cards,
         most_detailed=MOST_DETAILED if limited else None,
@@ -89,26 +91,22 @@ def _render(result: Result, asked: list[int]) -> str:
     )
 
 
-def _cards(result: Result, estimates: Estimates, positions: list[int]) -> list[dict[str, Any]]:
-    keys = [result.keys[position] for position in positions]
+def _stored(result: Result, positions: list[int]) -> dict[int, GeneFit]:
     # One pass over the folder is quicker than a search for each gene, unless they are a small part.
-    if len(keys) * 50 > len(result.keys):
-        wanted = set(keys)
-        stored = (fit for fit in result.fits() if (fit.gene, fit.group) in wanted)
-    else:
-        stored = (result.fit(*key) for key in keys)
-    cards = []
-    for fit, tables in zip(estimates.fits.iloc[positions].itertuples(), stored, strict=True):
-        rows = estimates.of(fit.Index)
-        cards.append(
-            {
-                "fit": fit.Index,
-                "title": fit.title,
-                "trouble": sentences.trouble(fit),
-                "sentence": sentences.for_paper(
-                    fit, rows, result.provenance["settings"]["capture"]
-                ),
-                "panels": panels(tables, rows) | {"trouble": fit.fitted and not fit.sound},
-            }
-        )
-    return cards
+    if len(positions) * 50 > len(result.keys):
+        wanted = set(positions)
+        return {position: fit for position, fit in enumerate(result.fits()) if position in wanted}
+    return {position: result.fit(*result.keys[position]) for position in positions}
+
+
+def _card(
+    estimates: Estimates, position: int, stored: GeneFit, settings: dict[str, Any]
+) -> dict[str, Any]:
+    fit, rows = estimates.fits.iloc[position], estimates.of(position)
+    return {
+        "fit": position,
+        "title": fit.title,
+        "sound": fit.sound,
+        "sentence": sentences.for_paper(fit, rows, settings["capture"]),
+        "panels": panels(stored, rows) | {"trouble": not fit.sound},
+    }

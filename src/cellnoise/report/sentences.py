@@ -13,7 +13,7 @@ _STATED = (DETERMINED, AT_MOST, AT_LEAST, FIXED)
 
 def bursts(fit: Any, rows: Rows) -> str:
     if "burst_size" not in rows:
-        return "the one-state model that was fitted has no bursts"
+        return "transcription was taken to be constant, without bursts"
     if fit.bursting == "not shown":
         return "the counts show no bursting beyond Poisson noise"
     pair = {
@@ -87,11 +87,16 @@ def trouble(fit: Any) -> str:
 
 def for_paper(fit: Any, rows: Rows, capture: float) -> str:
     """One sentence that can stand alone."""
-    subject = f"For {fit.title}" + (f", in {fit.cells:,.0f} cells" if fit.cells > 0 else "")
     if not fit.sound:
-        return f"{subject}, {trouble(fit)}, so no estimates are reported."
+        return f"For {fit.title}, {trouble(fit)}, so no estimates are reported."
+    cells = f"{fit.cells:,.0f} cells, " if fit.cells > 0 else ""
+    model = f"{fit.model.removesuffix('+extrinsic')} model"
+    model += " with extrinsic noise" if "extrinsic" in fit.model else ""
     clauses = [bursts(fit, rows), extrinsic(rows), source(rows), comparison(fit)]
-    terms = f"{fit.model} model; posterior medians with 90% credible intervals"
-    if "burst_size" in rows:
-        terms += f"; {100 * capture:g}% of mRNAs taken as detected"
-    return f"{subject}, {'; '.join(filter(None, clauses))} ({terms})."
+    terms = "values are posterior medians with 90% credible intervals"
+    if "burst_size" in rows and "mrna" in fit.species:
+        terms += f", for a capture efficiency of {100 * capture:g}%"
+    said = "; ".join(filter(None, clauses))
+    if any(map(str.isdigit, said)):
+        said += f"; {terms}"
+    return f"For {fit.title} ({cells}{model}), {said}."

@@ -24,7 +24,7 @@ def table(estimates: Estimates) -> dict[str, Any]:
     """A quantity gets a column for each of its units, so that sorting never mixes them."""
     fits, numbers = estimates.fits, estimates.numbers
     fails = (fits["status"] == "ok") & (fits["check"] == "fails")
-    missed = "model misses the " + fits["check_statistic"].map(words.statistic).astype(object)
+    missed = fits["check_statistic"][fails].map(lambda n: f"model misses the {words.statistic(n)}")
     texts = {
         "Gene": fits["gene"],
         "Group": fits["group"],
@@ -35,7 +35,7 @@ def table(estimates: Estimates) -> dict[str, Any]:
     }
     columns = []
     for quantity in QUANTITIES:
-        for unit, rows in numbers[numbers["quantity"] == quantity].groupby("unit"):
+        for unit, rows in numbers[numbers["quantity"] == quantity].groupby("unit", observed=True):
             values = np.zeros((4, len(fits)), "<f4")
             with np.errstate(over="ignore"):
                 values[:, rows["fit"]] = rows[["verdict", "q05", "q50", "q95"]].to_numpy().T

@@ -36,10 +36,10 @@ function grid(items, draw) {
   return [panels, Math.ceil(items.length / COLUMNS) * PANEL_HEIGHT];
 }
 
+// Only a prediction or a determined quantity gets a dot for its median.
 function interval(x, y, [low, middle, high], colour) {
-  if (middle === null) return [];
-  return [line(x(low), y, x(high ?? Infinity), y, colour, 3),
-    shape("circle", { cx: x(middle), cy: y, r: 4, fill: colour, stroke: "#fff" })];
+  const dot = shape("circle", { cx: x(middle), cy: y, r: 4, fill: colour, stroke: "#fff" });
+  return [line(x(low), y, x(high ?? Infinity), y, colour, 3), ...(colour === BLUE ? [dot] : [])];
 }
 
 // A small distribution over its own axis. `behind` draws what it is set against.
@@ -122,21 +122,15 @@ function evidence(models) {
 function histograms(items) {
   return sideBySide(items.map((bins) => {
     const frame = [72, 6, items.length > 1 ? WIDTH / 2 - 24 : 0.7 * WIDTH, 186];
-    // An open bin is drawn as wide as its neighbour.
-    const widths = bins.low.map((low, i) => (low === null || bins.high[i] === null ? null : bins.high[i] - low));
-    const width = (i) => widths[i] ?? widths[i - 1] ?? widths[i + 1] ?? 1;
-    const usual = Math.min(...widths.map((_, i) => width(i)));
+    const { observed, q05, q50, q95 } = bins, width = bins.high[0] - bins.low[0];
     // A whole count sits in the middle of its bin.
     const shift = bins.low.every(Number.isInteger) ? 0.5 : 0;
-    const low = bins.low.map((value, i) => (value ?? bins.high[i] - width(i)) - shift);
-    const high = low.map((value, i) => value + width(i));
-    const [observed, q05, q50, q95] = ["observed", "q05", "q50", "q95"].map((name) =>
-      bins[name].map((cells, i) => (cells * usual) / width(i)));
+    const [low, high] = [bins.low, bins.high].map((edges) => edges.map((edge) => edge - shift));
     const x = scale([...low, ...high], frame[0], frame[2], { margin: 0.005, ticks: 8 });
     const y = scale([0, ...[...observed, ...q95].map((cells) => 1.05 * cells)], frame[3], frame[1], { margin: 0, ticks: 5 });
     const median = q50.map((cells, i) => `${i ? "L" : "M"}${x(low[i])},${y(cells)}H${x(high[i])}`).join("");
     const parts = [
-      axes(x, y, frame, `${bins.species} per cell`, usual === 1 ? "Cells" : `Cells per bin of ${spell(usual)}`),
+      axes(x, y, frame, `${bins.species} per cell`, width === 1 ? "Cells" : `Cells per bin of ${spell(width)}`),
       shape("g", { "shape-rendering": "crispEdges" }, ...low.map((_, i) => box(x(low[i]), y(q95[i]), x(high[i]), y(q05[i]), SKY))),
       shape("path", { d: median, fill: "none", stroke: BLUE, "stroke-width": 1.5 }),
       ...observed.map((cells, i) => shape("circle", { class: "cells", cx: x((low[i] + high[i]) / 2), cy: y(cells), r: 3 })),
