@@ -1,5 +1,15 @@
+from .api.analyses import figures as figures
+from .api.analyses import heaviest_particles as heaviest_particles
+from .api.analyses import measured_statistics as measured_statistics
+from .api.analyses import posterior_means as posterior_means
+from .api.analyses import predicted_correlations as predicted_correlations
+from .api.analyses import sloppiness as sloppiness
+from .api.analyses import sloppiness_clusters as sloppiness_clusters
+from .api.analyses import statistic_correlations as statistic_correlations
+from .api.compare import compare as compare
 from .api.demo import demo as demo
 from .api.fit import fit as fit
+from .api.reporters import reporters as reporters
 from .data.reading import read as read
 from .errors import InputError as InputError
 from .model.counts import count_distribution as count_distribution

@@ -4,9 +4,11 @@ import sys
 
 import typer
 
+from cellnoise.cli.compare import compare
 from cellnoise.cli.demo import demo
 from cellnoise.cli.fit import fit, inspect
 from cellnoise.cli.report import report
+from cellnoise.cli.reporters import reporters
 from cellnoise.cli.simulate import simulate
 from cellnoise.errors import InputError
 
@@ -22,6 +24,8 @@ app.command()(demo)
 app.command()(inspect)
 app.command()(fit)
 app.command()(report)
+app.command()(compare)
+app.command()(reporters)
 app.command()(simulate)
 
 
