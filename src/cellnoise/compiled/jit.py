@@ -10,8 +10,14 @@ import numba
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True}
 
-kernel: Any = numba.njit(cache=True, **_OPTIONS)
-"""For functions that Python calls."""
+
+def kernel(function: Any) -> Any:
+    """For functions that Python calls."""
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # neither the install nor the user's home can be written to
+        return numba.njit(**_OPTIONS)(function)
+
 
 part: Any = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
 """For functions that only kernels call."""
