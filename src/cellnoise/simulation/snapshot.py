@@ -159,7 +159,8 @@ def sample_cells(
     the first cell has that value, and the others are drawn above it.
     """
     room, k_0 = padded(cells), theta[K_0]
-    maturation = 1 / (theta[MATURATION] * theta[D_1]) if theta[MATURATION] else 0.0
+    delay = theta[MATURATION] * theta[D_1]
+    maturation = 1 / delay if delay > 1 / NEVER else 0.0  # any quicker overflows single precision
     horizon = PAPER_LIFETIMES * (1 + theta[D_1] / theta[D_2]) if paper else 0.0
     switches, births = expected_events(theta, paper)
     steps = int(min(48.0, 4 + math.sqrt(switches + births)))
