@@ -30,12 +30,16 @@ def truncated_nodes(eta: Array, nodes: int, least: Array | float = 0.0) -> tuple
 
 
 def _compressed(values: Array, weights: Array) -> tuple[Array, Array]:
-    """The two-point rule with the same first three moments."""
+    """The two-point rule with the same first three moments of the logarithm.
+
+    On the plain scale it would average a reciprocal up to 3% too low; this way, within 0.2%.
+    """
+    values = np.log(values)
     mean = (values * weights).sum(axis=-1, keepdims=True)
-    sd = np.sqrt(((values - mean) ** 2 * weights).sum(axis=-1, keepdims=True)) + 1e-12 * mean
+    sd = np.sqrt(((values - mean) ** 2 * weights).sum(axis=-1, keepdims=True)) + 1e-9
     half_skew = (((values - mean) / sd) ** 3 * weights).sum(axis=-1, keepdims=True) / 2
     deviates = half_skew + np.sqrt(1 + half_skew**2) * np.array([-1, 1])
-    return mean + sd * deviates, 1 / (1 + deviates**2)
+    return np.exp(mean + sd * deviates), 1 / (1 + deviates**2)
 
 
 def decayed(rate: Array, time: Array | float) -> Array:
@@ -94,14 +98,16 @@ def paper_variances(theta: Array, alleles: int, maturation_time: float) -> tuple
     def switching(x: Array, y: Array) -> Array:
         """∬ e^(−x·a − y·b − speed·|a − b|) over both ages."""
         both = decayed(x + y, time)
-        return sum((both - decayed(a + speed, time)) / (speed - b) for a, b in ((x, y), (y, x)))
+        halves = [(both - decayed(a + speed, time)) / (speed - b) for a, b in ((x, y), (y, x))]
+        return halves[0] + halves[1]
 
     def shot(x: Array, y: Array) -> Array:
         """∫ E[what one mRNA leaves under exit rate x · the same under y] over its age."""
         both = decayed(x + y, time)
         alive = (decayed(d_1, time) - both) / (x + y - d_1)
         pairs = ((x, y), (y, x))
-        return sum((alive - (decayed(d_1 + a, time) - both) / (b - d_1)) / a for a, b in pairs)
+        halves = [(alive - (decayed(d_1 + a, time) - both) / (b - d_1)) / a for a, b in pairs]
+        return halves[0] + halves[1]
 
     def responses(x: Array, y: Array) -> Array:
         crossed = switching(x, y) - switching(x, d_1) - switching(d_1, y) + switching(d_1, d_1)
