@@ -10,6 +10,7 @@ from .api.compare import compare as compare
 from .api.demo import demo as demo
 from .api.fit import fit as fit
 from .api.reporters import reporters as reporters
+from .api.reproduce import reproduce as reproduce
 from .data.reading import read as read
 from .errors import InputError as InputError
 from .model.counts import count_distribution as count_distribution

@@ -9,6 +9,7 @@ from cellnoise.cli.demo import demo
 from cellnoise.cli.fit import fit, inspect
 from cellnoise.cli.report import report
 from cellnoise.cli.reporters import reporters
+from cellnoise.cli.reproduce import reproduce
 from cellnoise.cli.simulate import simulate
 from cellnoise.errors import InputError
 
@@ -26,6 +27,7 @@ app.command()(fit)
 app.command()(report)
 app.command()(compare)
 app.command()(reporters)
+app.command()(reproduce)
 app.command()(simulate)
 
 
