@@ -70,7 +70,7 @@ def typical(rows: pd.DataFrame) -> str:
         low, middle, high = (
             words.number(q, percent) for q in own["q50"].quantile([0.25, 0.5, 0.75])
         )
-        spread = f" (middle half {low}–{high})" if len(own) > 3 else ""
+        spread = f" (middle half {low.rstrip('%')}–{high})" if len(own) > 3 else ""
         parts.append(f"{middle} {words.unit(unit)}".rstrip() + spread)
     return ", or ".join(parts)
 
@@ -86,17 +86,18 @@ def _across(estimates: Estimates, quantity: str, subject: str) -> Iterator[str]:
 
 
 def _spread(estimates: Estimates, rows: pd.DataFrame, subject: str) -> str:
-    counts, among = Counter(rows["verdict"]), words.counted(len(rows), estimates.noun)
+    determined = (rows["verdict"] == DETERMINED).sum()
+    among = words.counted(len(rows), estimates.noun)
     said = f"{subject} is determined for none of {among}."
-    if counts[DETERMINED]:
-        said = f"{subject} has a median of {typical(rows)}, over the {counts[DETERMINED]:,} of"
-        said += f" {among} for which it is determined."
+    if determined:
+        some = f"{'only ' if 2 * determined < len(rows) else ''}{determined:,}"
+        said = f"{subject} is determined for {some} of {among}, whose median is {typical(rows)}."
     bounds = [
-        f"{side} bound for {counts[verdict]:,}"
+        f"{side} bound for {count:,}"
         for verdict, side in ((AT_MOST, "an upper"), (AT_LEAST, "a lower"))
-        if counts[verdict]
+        if (count := (rows["verdict"] == verdict).sum())
     ]
-    return f"{said} The data give only {words.listed(bounds)}." if bounds else said
+    return f"{said} The data give just {words.listed(bounds)}." if bounds else said
 
 
 def _extrinsic(estimates: Estimates, settings: dict[str, Any]) -> Finding:
@@ -157,7 +158,11 @@ def _source(estimates: Estimates) -> Iterator[Finding]:
                         f" {words.counted(len(main), estimates.noun)}:"
                         f" {words.listed(list(fits['title'][main]), 5)}."
                     )
-        answers.append(f"For {'the others' if answers else f'every {estimates.noun}'}, {unknown}.")
+        answers.append(
+            f"Otherwise, {unknown}."
+            if answers
+            else f"The data single out a rate for no {estimates.noun}."
+        )
     caveat = (
         "Noise on a production rate and on its decay rate trade off: a snapshot sees mainly their"
         " ratio. A rate is named only where it carries over half, with 95% probability."
@@ -256,14 +261,15 @@ def _fit_caveats(estimates: Estimates) -> Iterator[str]:
 
 def _belief(estimates: Estimates, settings: dict[str, Any]) -> Finding:
     numbers = estimates.numbers
-    free = numbers["sound"] & (numbers["verdict"] != FIXED)
-    often = (numbers["verdict"] == DETERMINED)[free].groupby(
-        numbers["quantity"], observed=True
-    ).mean() > 0.5
-    most = f" for most {estimates.noun}s" if estimates.fits["sound"].sum() > 1 else ""
+    free = numbers[numbers["sound"] & (numbers["verdict"] != FIXED)]
+    counts = (free["verdict"] == DETERMINED).groupby(free["quantity"], observed=True).sum()
+    often = counts > len(estimates.sound) / 2
+    openings = ("Determined", "Not determined, or only bounded")
+    if len(estimates.sound) > 1:
+        openings = (f"Determined for most {estimates.noun}s", "For fewer, or for none")
     answers = [
         _about([opening], words.together(chosen))
-        for opening, wanted in ((f"Determined{most}", True), ("Not, or only bounded", False))
+        for opening, wanted in zip(openings, (True, False), strict=True)
         if (chosen := [name for name in words.MAIN if often.get(name) == wanted])
     ]
     caveats = [

@@ -25,10 +25,12 @@ def table(estimates: Estimates) -> dict[str, Any]:
     fits, numbers = estimates.fits, estimates.numbers
     fails = (fits["status"] == "ok") & (fits["check"] == "fails")
     missed = fits["check_statistic"][fails].map(lambda n: f"model misses the {words.statistic(n)}")
+    species = fits["species"].str.replace("mrna", "mRNA")
     texts = {
         "Gene": fits["gene"],
         "Group": fits["group"],
         "Fit": fits["status"].mask(fails, "fails check"),
+        "Measured": species if species[fits["fitted"]].nunique() > 1 else species[:0],
         "Bursting": fits["bursting"],
         "Best model": fits["best_model"],
         "Reason": fits["reason"].mask(fails, missed),
