@@ -53,7 +53,8 @@ def _with_protein_noise(problem: Problem, drawn: Replicates) -> Replicates:
     pair = ("protein_mean", "protein_variance")
     if all(name in problem.statistics for name in pair):
         name, power = ("protein_cv2", 2) if problem.unscaled else ("protein_fano", 1)
-        for values in drawn.observed, drawn.statistics:
+        both: list[dict] = [drawn.observed, drawn.statistics]
+        for values in both:
             values[name] = values["protein_variance"] / values["protein_mean"] ** power
             for each in pair if problem.unscaled else ():
                 del values[each]

@@ -78,7 +78,7 @@ def _priors(shape: _Shape) -> _Priors:
         units=np.array([unit(name, problem.absolute) for name in drawn]),
         logged=np.array([on_log_scale(name) for name in drawn]),
         relative=np.array([is_relative(name) for name in drawn]),
-        fixed=np.isclose(*interval, rtol=1e-9, atol=1e-300),
+        fixed=np.isclose(interval[0], interval[1], rtol=1e-9, atol=1e-300),
         interval=interval,
         limits=limits + NEAR_A_LIMIT * (limits[::-1] - limits),
         bursts=np.isin(list(drawn), BURSTS),

@@ -41,7 +41,8 @@ def demo(
     out: str | PathLike | None = None, *, progress: Callable[[int, int], object] | None = None
 ) -> tuple[Result, pd.DataFrame]:
     """Fit three simulated genes and dnaK. The table sets the truth beside some estimates."""
-    rng, rows, truths = np.random.default_rng(0), [], {}
+    rng, rows = np.random.default_rng(0), []
+    truths: dict[tuple[str, str], float] = {}
     for gene, truth in GENES.items():
         assert truth.d_2
         measured = read(simulate(truth, CELLS, rng=rng)).summaries().iloc[0].to_dict()

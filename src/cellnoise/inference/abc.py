@@ -1,6 +1,6 @@
 """The method `abc`: Algorithm 2's target distribution, by guided importance sampling.
 
-Markov chains sample prior × guide with no simulation. Each particle is then simulated once, and
+Prior × guide is sampled with no simulation. Each particle is then simulated once, and
 weighted by its chance of acceptance over the guide.
 """
 
@@ -12,8 +12,6 @@ import numpy as np
 
 from cellnoise.data.observation import MOMENTS, STATISTICS
 from cellnoise.errors import InputError
-from cellnoise.inference import tempering
-from cellnoise.inference.anchored import Anchored
 from cellnoise.inference.distance import TOLERANCE, Comparison, comparison, simulate_and_compare
 from cellnoise.inference.error_model import (
     ErrorModel,
@@ -24,10 +22,10 @@ from cellnoise.inference.error_model import (
 from cellnoise.inference.guide import ball_variance, guide, least_d_1
 from cellnoise.inference.posterior import Budget, Posterior, Unfittable, effective_size
 from cellnoise.inference.problem import Problem
+from cellnoise.inference.proposals import independent_draws
 from cellnoise.model.parameters import D_1, ETA
 from cellnoise.simulation.cells import checked_events
 
-PARTICLES = 528
 GUIDE_FREEDOM = 30.0
 LEAST_USEFUL_ESS = 10
 HOPELESS_AFTER = 20_000
@@ -68,7 +66,7 @@ def costed(
     theta: np.ndarray, compared: Comparison, rng: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, int]]:
     """Each column with a seed, if it is within the simulator's limits."""
-    keys = rng.integers(2**62, size=theta.shape[1]).tolist()
+    keys = rng.integers(0, 2**62, theta.shape[1]).tolist()
     for column, key in zip(np.ascontiguousarray(theta.T), keys, strict=True):
         try:
             checked_events(column, compared.paper, 2 * compared.cells * compared.alleles)
@@ -92,66 +90,59 @@ def shortfall(problem: Problem, working: np.ndarray, weights: np.ndarray) -> str
 
 
 # A table of trials has a column for each simulated particle. After these rows come its statistics
-# and then its point.
-_FAMILY, _LOG_GUIDE, _CHANCE, _DISTANCE, _STATISTICS = range(5)
+# and then its point. The weight is prior over proposal.
+_LOG_WEIGHT, _CHANCE, _DISTANCE, _STATISTICS = range(4)
 _POINT = _STATISTICS + len(STATISTICS)
 
 
 def _trials(
-    problem: Problem,
-    judge: Judge,
-    target: Anchored,
-    state: tempering.State,
-    rng: np.random.Generator,
-    budget: Budget,
-) -> np.ndarray:
-    """Simulate a population of the guide, or as much of it as the budget allows."""
-    population = state.population
-    points = target.natural(population.points)
-    theta = target.space.theta(points)
-    least = np.zeros(theta.shape[1])
-    if "luck" in target.space.free:
-        least = least_d_1(theta[ETA + D_1], np.exp(points[-1]), judge.compared.cells)
-    log_guide = population.log_base + population.log_ratio - target.space.log_prior(points)
-    results = np.zeros((_POINT - _CHANCE, len(least)))
-    done = 0
-    for (column, key), lowest in zip(costed(theta, judge.compared, rng), least, strict=True):
-        if budget.simulations_left < judge.cost:
-            budget.simulations = budget.most_simulations
+    problem: Problem, judge: Judge, rng: np.random.Generator, budget: Budget
+) -> Iterator[tuple[np.ndarray, float]]:
+    """Simulated batches of the guide's draws, and how many proposals each stands for."""
+    target = guide(problem, judge.errors)
+    for anchored, log_weights, proposals in independent_draws(target, rng):
+        points, log_guess = target.natural_with_likelihood(anchored)
+        theta = target.space.theta(points)
+        least = np.zeros(theta.shape[1])
+        if "luck" in target.space.free:
+            least = least_d_1(theta[ETA + D_1], np.exp(points[-1]), judge.compared.cells)
+        results, done = np.zeros((len(least), _POINT - _CHANCE)), 0
+        for (column, key), lowest in zip(costed(theta, judge.compared, rng), least, strict=True):
+            if not budget.spend(judge.cost):
+                break
+            results[done, 0], results[done, 1], results[done, 2:] = judge.compare(
+                column, lowest, key
+            )
+            done += 1
+        table = np.vstack([log_weights - log_guess, results.T, points[: len(problem.space.free)]])
+        yield table[:, :done], proposals * done / len(least)
         if budget.exhausted():
-            break
-        results[0, done], results[1, done], results[2:, done] = judge.compare(column, lowest, key)
-        budget.simulations += judge.cost
-        done += 1
-    kept = points[: len(problem.space.free)]
-    return np.vstack([population.families, log_guide, results, kept])[:, :done]
+            return
 
 
-def _weights(trials: np.ndarray, chance: np.ndarray) -> tuple[np.ndarray, float]:
-    """Unnormalised weights, and what they are worth."""
-    weights = chance * np.exp(-trials[_LOG_GUIDE])
-    return weights, effective_size(trials[_POINT:], weights, trials[_FAMILY].astype(np.intp))
+def _weights(problem: Problem, trials: np.ndarray, chance: np.ndarray) -> tuple[np.ndarray, float]:
+    """Unnormalised weights, and what they are worth on the scale of each parameter's prior."""
+    weights, points = chance * np.exp(trials[_LOG_WEIGHT]), trials[_POINT:]
+    if problem.paper:
+        points = np.where(problem.space.logged[:, None], np.exp(points), points)
+    return weights, effective_size(points, weights, np.arange(len(weights)))
 
 
 def fit_abc(problem: Problem, judge: Judge, rng: np.random.Generator, budget: Budget) -> Posterior:
-    target = guide(problem, judge.errors)
     accepted = nearest = np.empty((_POINT + len(problem.space.free), 0))
-    tried, ess = 0, 0.0
-    for state in tempering.states(target, PARTICLES, rng):
-        if state.power == 1:
-            trials = _trials(problem, judge, target, state, rng, budget)
-            trials[_LOG_GUIDE] -= state.log_evidence
-            tried += trials.shape[1]
-            accepted = np.hstack([accepted, trials[:, trials[_CHANCE] > 0]])
-            if ess < LEAST_USEFUL_ESS:
-                nearest = np.hstack([nearest, trials])
-                nearest = nearest[:, np.argsort(nearest[_DISTANCE])[:500]]
-            weights, ess = _weights(accepted, accepted[_CHANCE])
+    tried, proposals, ess, hopeless = 0, 0.0, 0.0, False
+    for trials, proposed in _trials(problem, judge, rng, budget):
+        tried, proposals = tried + trials.shape[1], proposals + proposed
+        accepted = np.hstack([accepted, trials[:, trials[_CHANCE] > 0]])
+        if ess < LEAST_USEFUL_ESS:
+            nearest = np.hstack([nearest, trials])
+            nearest = nearest[:, np.argsort(nearest[_DISTANCE])[:500]]
+        weights, ess = _weights(problem, accepted, accepted[_CHANCE])
         hopeless = tried >= HOPELESS_AFTER and not accepted.size
-        if ess >= problem.ess or hopeless or budget.exhausted():
+        if ess >= problem.ess or hopeless:
             break
     if not tried:
-        raise Unfittable("budget", f"{budget.exhausted() or 'the guide failed'} before simulating")
+        raise Unfittable("budget", f"{budget.exhausted()} before simulating")
 
     status, reason, tolerance = "ok", "", judge.tolerance
     if ess < problem.ess:
@@ -160,7 +151,7 @@ def fit_abc(problem: Problem, judge: Judge, rng: np.random.Generator, budget: Bu
     if ess < min(LEAST_USEFUL_ESS, problem.ess):  # keep the best population that there is
         accepted = nearest[:, : max(1, min(500, tried // 10))]
         tolerance = float(accepted[_DISTANCE].max())
-        weights, ess = _weights(accepted, np.ones(accepted.shape[1]))
+        weights, ess = _weights(problem, accepted, np.ones(accepted.shape[1]))
         cause = "the priors cannot reach the data" if hopeless else budget.exhausted()
         furthest = shortfall(problem, accepted[_STATISTICS:_POINT], weights / weights.sum())
         reason = f"{cause} at tolerance {tolerance:.3g}; {furthest}"
@@ -170,7 +161,9 @@ def fit_abc(problem: Problem, judge: Judge, rng: np.random.Generator, budget: Bu
         ess,
         status,
         reason,
-        log_evidence=math.log(weights.sum() / tried) if tolerance == judge.tolerance else math.nan,
+        log_evidence=math.log(weights.sum() / proposals)
+        if tolerance == judge.tolerance
+        else math.nan,
         tolerance=tolerance,
         simulations=budget.simulations,
         statistics=named_statistics(problem, accepted[_STATISTICS:_POINT]),

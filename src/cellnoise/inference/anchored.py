@@ -59,6 +59,17 @@ class Anchored:
             points[self.space.row[name]] = rng.laplace(centre, width, n)
         return points
 
+    def at_quantiles(self, chances: np.ndarray) -> np.ndarray:
+        """The base's points whose coordinates have those quantiles."""
+        points = np.array(
+            [p.quantile(u) for p, u in zip(self.space.free.values(), chances, strict=True)]
+        )
+        points[self.space.logged] = np.log(points[self.space.logged])
+        for name, (centre, width) in self.anchors.items():
+            off = 2 * chances[row := self.space.row[name]] - 1
+            points[row] = centre - width * np.sign(off) * np.log1p(-np.abs(off))
+        return points
+
     def evaluate(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rows = tuple(self.space.row[name] for name in self.anchors)
         log_base = self.space.log_prior(points, without=rows)
@@ -82,6 +93,10 @@ class Anchored:
     def natural(self, points: np.ndarray) -> np.ndarray:
         """The same particles as points of the space."""
         return self._unshear(widened(points))[0][:, : points.shape[1]]
+
+    def natural_with_likelihood(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        natural, theta, moments = self._unshear(widened(points))
+        return natural[:, : points.shape[1]], self.log_likelihood(theta, moments)[: points.shape[1]]
 
     def _unshear(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         theta = self.space.theta(points)

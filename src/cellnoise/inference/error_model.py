@@ -170,7 +170,7 @@ def measurement_error(problem: Problem) -> ErrorModel:
         else:
             variance[STATISTICS.index(name)] += stated
     freedom = min(max(cells / 10, 5), 100)
-    if not from_cells:
+    if observation.protein is None or not from_cells:
         return error_model(problem, variance, modelled, cells, freedom)
     bias, covariance, informative = _from_cells(observation.mrna, observation.protein)
     errors = error_model(problem, variance, modelled, cells, min(freedom, informative))

@@ -18,13 +18,14 @@ from cellnoise.inference.error_model import ErrorModel
 from cellnoise.inference.problem import Problem
 from cellnoise.model.finite_time import decayed, truncated_nodes
 from cellnoise.model.moments import MRNA_FANO, MRNA_MEAN, PROTEIN_MEAN, PROTEIN_VARIANCE
-from cellnoise.model.parameters import D_1, D_2, ETA, K_1, K_2, PAPER_LIFETIMES
+from cellnoise.model.parameters import D_1, D_2, ETA, K_1, K_2, K_OFF, K_ON, PAPER_LIFETIMES
 from cellnoise.model.priors import Prior
 
-POWER = 0.8
+POWER = 0.75
 """Flattening the guess costs a few more rejections, and evens out the weights."""
 
 _ETA_STEPS, _LUCK_STEPS, _MOST_LUCK = 200, 8, 4
+_ODDS = np.geomspace(1e-3, 30, 60)
 _OUTLIER_ROWS = slice(7, 11)
 
 
@@ -49,7 +50,7 @@ def guide(problem: Problem, errors: ErrorModel) -> Anchored:
     def predict(theta: np.ndarray, points: np.ndarray, *solve: bool) -> np.ndarray:
         """Moments of lognormal rates that stand in for all cells but one; that one's effect."""
         luck = np.exp(points[-1]) if lucky else np.ones(theta.shape[1])
-        factors, etas = _stand_ins(theta[ETA : 2 * ETA], luck)
+        factors, etas = _stand_ins(theta, luck)
         stand_in = theta.copy()
         stand_in[:ETA] *= factors
         stand_in[ETA : 2 * ETA] = etas
@@ -80,11 +81,12 @@ def ball_variance(problem: Problem, tolerance: float) -> np.ndarray:
 
 
 @functools.cache
-def _tables() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _tables() -> tuple[np.ndarray, ...]:
     """A factor on the nominal rate, and an eta, that make a lognormal rate act like the paper's.
 
-    They are for production rates and for d_2 by eta, and for d_1 by eta and by luck. Decay rates
-    match the first two moments of what they leave after the paper's time.
+    They are for production rates by eta, for k_off by eta and by k_on/k_off, for d_2 by eta, and
+    for d_1 by eta and by luck. Decay rates match the first two moments of what they leave after
+    the paper's time.
     """
     eta = (np.arange(_ETA_STEPS + 1) + 0.5) / _ETA_STEPS
 
@@ -97,17 +99,23 @@ def _tables() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     # A typical sample has no cell much below its second lowest.
     luck = np.arange(_LUCK_STEPS * _MOST_LUCK + 1) / _LUCK_STEPS + 0.7
     bulk, bulk_weights = truncated_nodes(eta[:, None], 32, least_d_1(eta[:, None], luck, 1000))
+    # Activity goes as 1/(odds + k_off), so that sum acts as a decay rate does.
+    usual, usual_weights = truncated_nodes(eta, 32, least_d_1(eta, np.ones(1), 1000))
+    mean, spread = matched(1 / (_ODDS[:, None] + usual[:, None]), usual_weights[:, None], True)
     return (
         matched(nodes, weights, False),
+        np.array([mean - _ODDS, spread * mean / (mean - _ODDS)]),
         matched(decayed(nodes, 1.05 * PAPER_LIFETIMES), weights, True),
         matched(decayed(bulk, 200.0), bulk_weights, True),
     )
 
 
-def _stand_ins(etas: np.ndarray, luck: np.ndarray) -> np.ndarray:
-    plain, for_d_2, for_d_1 = _tables()
-    index = (np.minimum(etas, 1) * _ETA_STEPS).astype(np.intp)
+def _stand_ins(theta: np.ndarray, luck: np.ndarray) -> np.ndarray:
+    plain, for_k_off, for_d_2, for_d_1 = _tables()
+    index = (np.minimum(theta[ETA : 2 * ETA], 1) * _ETA_STEPS).astype(np.intp)
     found = plain.take(index, axis=1)
+    odds = np.searchsorted(_ODDS[1:], theta[K_ON] / theta[K_OFF])
+    found[:, K_OFF] = for_k_off[:, index[K_OFF], odds]
     found[:, D_2] = for_d_2.take(index[D_2], axis=1)
     found[:, D_1] = for_d_1[:, index[D_1], (np.minimum(luck, _MOST_LUCK) * _LUCK_STEPS).astype(int)]
     return found

@@ -189,8 +189,8 @@ def _refit(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
     mixture[4, _SHARE] = 0.2
     mixture[4, _FACTOR:] *= 1.5
     k = 0
-    for half in _halves(points[2], weights):
-        for quarter in _halves(points[1], half):
+    for half in _halves(points[2, : len(weights)], weights):
+        for quarter in _halves(points[1, : len(weights)], half):
             size = quarter.sum() ** 2 / (quarter * quarter).sum()
             _fit_component(points, quarter, whole * (1 / (1 + size)), mixture[k])
             mixture[k, _SHARE] = 0.7 * quarter.sum() + 0.025

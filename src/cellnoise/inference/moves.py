@@ -30,12 +30,11 @@ class Target(Protocol):
 
 @dataclass(frozen=True)
 class Population:
-    """Equal-weight particles. `families` says which first draw each descends from."""
+    """Equal-weight particles."""
 
     points: np.ndarray
     log_base: np.ndarray
     log_ratio: np.ndarray
-    families: np.ndarray
 
     def take(self, chosen: np.ndarray) -> "Population":
         return Population(*(part.take(chosen, axis=-1) for part in vars(self).values()))
@@ -53,9 +52,8 @@ class Mover:
         self, start: Population, power: float, correlation: float, most_sweeps: int
     ) -> Population:
         """Move under base · ratio^power until no coordinate is that correlated with its start."""
-        moved = start.take(np.arange(len(start.families)))
+        moved = start.take(np.arange(len(start.log_base)))
         spread = np.maximum(start.points.std(axis=1), 1e-12)
-        origin = (start.points - start.points.mean(axis=1, keepdims=True)) / spread[:, None]
         self._tried *= 0.3
         self._travelled *= 0.3
         left, goal = np.ones(len(spread)), self.sweeps + most_sweeps
@@ -67,8 +65,7 @@ class Mover:
             kinds, leads = _menu(gain + 0.02 * gain.max() + 1e-30), _menu(urgency)
             for _ in range(4):
                 self._sweep(moved, start.points, spread, kinds, leads, power)
-            centred = moved.points - moved.points.mean(axis=1, keepdims=True)
-            left = (origin * centred).mean(axis=1) / np.maximum(centred.std(axis=1), 1e-12)
+            left = correlations(start.points, moved.points)
         return moved
 
     def _sweep(
@@ -80,7 +77,7 @@ class Mover:
         leads: np.ndarray,
         power: float,
     ) -> None:
-        n = len(state.families)
+        n = len(state.log_base)
         proposed, used = _propose(
             state.points, guide, kinds, leads, self.rng.bit_generator.random_raw((2, n))
         )
@@ -91,6 +88,19 @@ class Mover:
         np.copyto(state.log_ratio, log_ratio, where=accepted)
         _accept(state.points, proposed, accepted, used, spread, self._tried, self._travelled)
         self.sweeps += 1
+
+
+@kernel
+def correlations(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Each row's correlation between two populations; 0 where it does not vary."""
+    found = np.empty(len(before))
+    for row in range(len(before)):
+        x_mean, y_mean, xx, yy, xy = before[row].mean(), after[row].mean(), 1e-100, 1e-100, 0.0
+        for i in range(before.shape[1]):
+            x, y = before[row, i] - x_mean, after[row, i] - y_mean
+            xx, yy, xy = xx + x * x, yy + y * y, xy + x * y
+        found[row] = xy / np.sqrt(xx * yy)
+    return found
 
 
 def _menu(weights: np.ndarray) -> np.ndarray:

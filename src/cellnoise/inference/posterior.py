@@ -43,16 +43,20 @@ class Budget:
 
     def __init__(self, seconds: float = math.inf, simulations: int | None = None) -> None:
         self.seconds, self.most_simulations = seconds, simulations or 2**62
-        self.simulations = 0
+        self.simulations, self._short = 0, False
         self._deadline = time.monotonic() + seconds
 
-    @property
-    def simulations_left(self) -> int:
-        return self.most_simulations - self.simulations
+    def spend(self, simulations: int) -> bool:
+        """Count so many more simulations, unless there is no room or time for them."""
+        self._short = self.simulations + simulations > self.most_simulations
+        if self.exhausted():
+            return False
+        self.simulations += simulations
+        return True
 
     def exhausted(self) -> str:
         """Which budget ran out, in words, or ""."""
-        if self.simulations_left <= 0:
+        if self._short or self.simulations >= self.most_simulations:
             return f"the budget of {self.most_simulations:,} simulations ran out"
         if time.monotonic() > self._deadline:
             return f"the budget of {self.seconds:g} seconds ran out"
@@ -62,7 +66,7 @@ class Budget:
 def effective_size(points: np.ndarray, weights: np.ndarray, families: np.ndarray) -> float:
     """How many independent draws would give the worst-known coordinate's mean as precisely.
 
-    Particles of one family descend from one first draw, so only whole families count as
+    Particles of one family descend from one ancestor, so only whole families count as
     independent (Chan and Lai, 2013). The result is never above Kish's 1/Σw², and with few families
     it is held down, since their spread is then itself unknown.
     """

@@ -6,21 +6,37 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cellnoise.inference.moves import Mover, Population, Target
+from cellnoise.inference.moves import Mover, Population, Target, correlations
 from cellnoise.inference.posterior import Budget, Posterior, Unfittable, effective_size, resample
 
 KEPT_SHARE = 0.6
 """Each step raises the power until the weights are worth this share of the particles."""
 
+FORGOTTEN = 0.25
 MOST_SWEEPS = 40_000
 MOST_FIRST_DRAWS = 400
 
 
 @dataclass(frozen=True)
 class State:
+    """`lineage` has each earlier population's points, and each particle's ancestor among them."""
+
     population: Population
     power: float
     log_evidence: float
+    lineage: tuple[tuple[np.ndarray, np.ndarray], ...]
+
+    def families(self) -> np.ndarray:
+        """Each particle's latest ancestor that the moves since have made it forget.
+
+        Particles of different families are as good as independent. Going back no further keeps
+        the families many (Olsson and Douc, 2019).
+        """
+        now = self.population.points
+        for points, ancestors in reversed(self.lineage):
+            if correlations(points.take(ancestors, axis=1), now).max() < FORGOTTEN:
+                break
+        return ancestors
 
 
 def first_population(target: Target, n: int, rng: np.random.Generator) -> State:
@@ -32,8 +48,8 @@ def first_population(target: Target, n: int, rng: np.random.Generator) -> State:
         found.append(np.vstack([points, log_base, log_ratio])[:, np.isfinite(log_base + log_ratio)])
         if (total := total + found[-1].shape[1]) >= n:
             kept = np.ascontiguousarray(np.hstack(found)[:, :n])
-            population = Population(kept[:-2], kept[-2], kept[-1], np.arange(n))
-            return State(population, 0.0, math.log(total / (n * len(found))))
+            population = Population(kept[:-2], kept[-2], kept[-1])
+            return State(population, 0.0, math.log(total / (n * len(found))), ())
     raise Unfittable("unreachable", "the priors cannot reach the measured means or lifetimes")
 
 
@@ -57,9 +73,11 @@ def temper_step(state: State, mover: Mover) -> State:
     power = next_power(log_ratio, state.power)
     step, top = power - state.power, log_ratio.max()
     weights = np.exp(step * (log_ratio - top))
-    survivors = state.population.take(resample(weights, len(weights), mover.rng))
-    moved = mover.decorrelate(survivors, power, correlation=0.6, most_sweeps=120)
-    return State(moved, power, state.log_evidence + step * top + math.log(weights.mean()))
+    chosen = resample(weights, len(weights), mover.rng)
+    moved = mover.decorrelate(state.population.take(chosen), power, 0.6, most_sweeps=120)
+    lineage = [(points, ancestors[chosen]) for points, ancestors in state.lineage]
+    log_evidence = state.log_evidence + step * top + math.log(weights.mean())
+    return State(moved, power, log_evidence, (*lineage, (state.population.points, chosen)))
 
 
 def states(target: Target, n: int, rng: np.random.Generator) -> Iterator[State]:
@@ -71,7 +89,7 @@ def states(target: Target, n: int, rng: np.random.Generator) -> Iterator[State]:
             state = temper_step(state, mover)
         else:
             moved = mover.decorrelate(state.population, 1.0, correlation=0.5, most_sweeps=160)
-            state = State(moved, 1.0, state.log_evidence)
+            state = State(moved, 1.0, state.log_evidence, state.lineage)
         yield state
 
 
@@ -80,14 +98,17 @@ def sample(
 ) -> Posterior:
     """Pool populations at power 1 until they are worth `ess` independent draws."""
     pooled: list[np.ndarray] = []
+    families = np.arange(n)
     status, reason, size = "unconverged", "the sampler did not reach the posterior", 1.0
     for state in states(target, n, rng):
         points = state.population.points
         if state.power == 1:
+            families = families if pooled else state.families()
             pooled.append(points)
             points = np.hstack(pooled[:: -1 - len(pooled) * n // int(16 * max(ess, n))])
-            families = np.resize(state.population.families, points.shape[1])
-            size = effective_size(points, np.ones(len(families)), families)
+            size = effective_size(
+                points, np.ones(points.shape[1]), np.resize(families, points.shape[1])
+            )
         if size >= ess:
             status, reason = "ok", ""
             break

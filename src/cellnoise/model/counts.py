@@ -31,7 +31,10 @@ ON, OFF, PEAK, LEAK, SPREAD = range(5)
 """Rows of a table of count parameters: k_on, k_off, k_1 (as detected), k_0 and eta_k_1."""
 
 _TINY = 1e-150  # squares of probabilities stay normal numbers
-_SIGMAS = 6.5
+
+_EXACT, _AMPLE = (6.5, 1.0, 1e-40), (5.0, 1.7, 1e-12)
+"""Standard deviations of extrinsic noise that are summed, the grid's step in widths of a Poisson
+law, and the least probability that is convolved. Samplers need less than the far tails do."""
 
 
 class Entries(NamedTuple):
@@ -146,20 +149,27 @@ def _poisson_beta(
 
 
 @part
-def _convolve(out: np.ndarray, other: np.ndarray, top: int) -> None:
-    """Add an independent count, in place."""
+def _support(law: np.ndarray, top: int, least: float) -> tuple[int, int]:
     low, high = 0, top
-    while high > 0 and not count(load(other, high) > 1e-40):
+    while high > 0 and not count(load(law, high) > least):
         high -= 1
-    while low < high and not count(load(other, low) > 1e-40):
+    while low < high and not count(load(law, low) > least):
         low += 1
-    for n in range(top, -1, -1):
+    return low, high
+
+
+@part
+def _convolve(out: np.ndarray, other: np.ndarray, wanted: np.ndarray, least: float) -> None:
+    """Add an independent count, in place, for the rising counts that are `wanted`."""
+    low, high = _support(other, wanted[-1], least)
+    own_low, own_high = _support(out, wanted[-1], least)
+    for n in wanted[::-1]:
         even = odd = full(_TINY)
-        last = min(n, high)
-        for k in range(low, last, 2):
+        first, last = max(low, n - own_high), min(n - own_low, high)
+        for k in range(first, last, 2):
             even += load(other, k) * load(out, n - k)
             odd += load(other, k + 1) * load(out, n - k - 1)
-        if last >= low and (last - low) % 2 == 0:
+        if last >= first and (last - first) % 2 == 0:
             even += load(other, last) * load(out, n - last)
         store(out, n, even + odd)
 
@@ -174,7 +184,13 @@ def _gaussian_weight(nodes_away: int, variance: Lanes) -> Lanes:
 
 @part
 def _fill_entries(
-    table: np.ndarray, at: int, alleles: int, entries: Entries, work: np.ndarray, out: np.ndarray
+    table: np.ndarray,
+    at: int,
+    alleles: int,
+    entries: Entries,
+    precision: tuple[float, float, float],
+    work: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     """The probability of each entry, for the lanes of `table` from `at`."""
     law, other, scratch = work[0], work[1], work[2]
@@ -185,8 +201,10 @@ def _fill_entries(
     # Lognormal noise and cell size both scale transcription, so they share one grid. The
     # trapezoid rule on it converges geometrically.
     widest = _largest(variance, scratch)
-    step = entries.step or 1 / math.sqrt(len(law) + 3 + 1 / max(widest, 1e-12))
-    margin = math.ceil(_SIGMAS * math.sqrt(widest) / step)
+    sigmas, coarseness, least = precision
+    step = entries.step or 1 / math.sqrt((len(law) + 3) / coarseness**2 + 1 / max(widest, 1e-12))
+    margin = math.ceil(sigmas * math.sqrt(widest) / step)
+    every, leaks = np.arange(len(law)), count(leak > 0)
     out[:] = 0
     for node in range(-margin, sizes + margin):
         near = range(max(node - margin, 0), min(node + margin + 1, sizes))
@@ -197,18 +215,28 @@ def _fill_entries(
         if top < 0:
             continue
         scaled = peak * math.exp(entries.first + node * step)
+        if margin:  # a faint node adds nothing to high counts
+            brightest = alleles * _largest(scaled, scratch)
+            top = min(top, int(brightest + 1.5 * sigmas * math.sqrt(brightest) + 5 * sigmas))
+        wanted = values[: np.searchsorted(values, top, "right")] if sizes == 1 else every[: top + 1]
+        if not len(wanted):
+            continue
         _poisson_beta(on, off, scaled * (1 - leak), top, law, scratch)
         for allele in range(1, alleles):
             if allele == 1:
                 for n in range(top + 1):
                     store(other, n, load(law, n))
-            _convolve(law, other, top)
-        if count(leak > 0):
+            _convolve(
+                law, other, every[: top + 1] if leaks or allele < alleles - 1 else wanted, least
+            )
+        if leaks:
             _poisson_beta(on, full(0.0), alleles * scaled * leak, top, other, scratch)
-            _convolve(law, other, top)
+            _convolve(law, other, wanted, least)
         for size in near:
             weight = _gaussian_weight(node - size, variance / step**2) if margin else full(1.0)
             for entry in range(starts[size], starts[size + 1]):
+                if values[entry] > top:
+                    break
                 store(out, entry, load(out, entry) + weight * load(law, values[entry]))
 
 
@@ -225,7 +253,7 @@ def probabilities(table: np.ndarray, alleles: int, entries: Entries) -> np.ndarr
     work, found = _work_space(entries)
     out = np.empty((len(found), table.shape[1]))
     for at in range(0, table.shape[1], WIDTH):
-        _fill_entries(table, at, alleles, entries, work, found)
+        _fill_entries(table, at, alleles, entries, _EXACT, work, found)
         for entry in range(len(found)):
             store(out, (entry, at), load(found, entry))
     return out
@@ -249,7 +277,7 @@ def log_likelihoods(
         for row in range(5):
             for lane in range(WIDTH):
                 group[row, lane] = table[row, order[min(at + lane, columns - 1)]]
-        _fill_entries(group, 0, alleles, entries, work, found)
+        _fill_entries(group, 0, alleles, entries, _AMPLE, work, found)
         total = full(0.0)
         for entry in range(len(found)):
             total += cells[entry] * log(maximum(load(found, entry), _TINY))
