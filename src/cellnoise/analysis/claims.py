@@ -220,7 +220,7 @@ def _one_state_fails(one_state: Fitted, two_state: Fitted) -> Finding:
             [f.row.get("tolerance") for f in fits if not reached_data(f)], dtype=float
         )
         text = f"{len(reached)} of {len(fits)} reach 0.1 ({_some(reached)})"
-        text += f"; the others stop at a median of {others.median():.2f}" * others.notna().any()
+        text += f"; the others stop at a median of {others.median():.2f}" * bool(others.count())
         return len(reached) < len(fits) / 2, text
     one, two = (
         pd.Series({f.gene: f.row["log_evidence"] for f in result.fits() if reached_data(f)})

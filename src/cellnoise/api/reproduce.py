@@ -59,7 +59,7 @@ def reproduce(
     presets: str | Iterable[str] = PRESETS,
     genes: str | Iterable[str] | None = None,
     ess: int = 200,
-    max_simulations: int = 400_000,
+    max_simulations: int = 200_000,
     rng: int = 0,
     progress: Callable[[str, int, int], object] | None = None,
     **running: Any,

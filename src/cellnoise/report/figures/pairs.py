@@ -172,6 +172,6 @@ def _density(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _short(value: float) -> str:
     if value == 0 or 1e-3 <= abs(value) < 1e5:
-        return f"{value:.5g}"
-    mantissa, exponent = f"{value:.2e}".split("e")
-    return f"{float(mantissa):g}e{int(exponent)}"
+        return f"{value:.8g}"
+    mantissa, exponent = f"{value:.7e}".split("e")
+    return f"{float(mantissa):.8g}e{int(exponent)}"
