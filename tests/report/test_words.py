@@ -51,7 +51,7 @@ def test_an_interval_of_many_decades_is_given_by_its_ends(said):
     ("row", "expected"),
     [
         ({"check": "fails", "check_p": 0.004}, "reproduce the mRNA Fano factor"),
-        ({"status": "budget", "reason": "at ESS 9"}, "ran out of budget (at ESS 9)"),
+        ({"status": "budget", "reason": "at ESS 9"}, "fell short of its target (at ESS 9)"),
         ({"bursting": "not shown"}, "show no bursting"),
     ],
 )
@@ -61,17 +61,31 @@ def test_a_doubtful_fit_gives_its_trouble_in_place_of_numbers(said, section, row
 
 
 @pytest.mark.parametrize(
-    ("least_share", "note", "named"),
-    [(0.6, "", True), (0.4, "", False), (0.6, "upper bound only", False)],
+    ("k_2", "d_2", "fraction_note", "rival_prior", "named"),
+    [
+        ([0.6, 0.9], [0.1, 0.05], "", 0.9, "enters at translation (k_2)"),
+        ([0.1, 0.8], [0.7, 0.1], "", 0.9, "enters at translation or protein decay (k_2, d_2)"),
+        ([0.1, 0.8], [0.3, 0.1], "", 0.9, "do not say where"),
+        ([0.6, 0.9], [0.1, 0.05], "upper bound only", 0.9, "do not say where"),
+        ([0.6, 0.9], [0.1, 0.05], "", 0.3, "do not say where"),
+    ],
 )
 @pytest.mark.parametrize("n_genes", [1, 12])
-def test_a_source_is_named_only_if_it_surely_carries_most(said, least_share, note, named, n_genes):
+def test_a_source_is_named_only_if_the_data_show_that_it_carries_most(
+    said, k_2, d_2, fraction_note, rival_prior, named, n_genes
+):
+    draws = {"k_2": np.array(k_2), "d_2": np.array(d_2), "k_1": 1 - np.add(k_2, d_2)}
+    draws = {f"protein_share_{rate}": values for rate, values in draws.items()}
     numbers = {
-        "protein_extrinsic_fraction": estimate(0.3, 0.4, 0.5, note=note),
-        "protein_share_k_2": estimate(least_share, 0.7, 0.8),
+        name: estimate(values.min(), values.mean(), values.max()) | {"prior_q95": rival_prior}
+        for name, values in draws.items()
     }
-    text = said(*(gene(f"g{i}", **numbers) for i in range(n_genes)))
-    assert ("translation (k_2)" in text) == named
+    numbers["protein_extrinsic_fraction"] = estimate(0.3, 0.4, 0.5, note=fraction_note)
+    fits = [gene(f"g{i}", **numbers) for i in range(n_genes)]
+    for fit in fits:
+        fit.tables["posterior"] = draws
+    assert named in (text := said(*fits))
+    assert ("enters at" in text) == ("enters at" in named)
 
 
 def test_medians_take_only_determined_values_of_sound_fits_in_one_unit(said):
@@ -98,7 +112,9 @@ def test_groups_are_not_pooled(said):
     text = said(*fits)
     assert "control: Burst size is determined for 5 of 5 fits, whose median is 3 " in text
     assert "treated: Burst size is determined for 5 of 5 fits, whose median is 8 " in text
-    assert "For g4 (treated) " in said(*fits, section="details")
+    assert "For g4 (treated; 1,500 cells; two-state model with extrinsic noise), " in said(
+        *fits, section="details"
+    )
 
 
 def test_an_unfitted_statistic_is_reported_as_a_test(said):
@@ -106,7 +122,7 @@ def test_an_unfitted_statistic_is_reported_as_a_test(said):
     assert "not fitted" not in said(*fits)
     for fit, value in zip(fits, (1.0, 3.0, 5.0), strict=True):
         fit.tables["observed_data"] |= {"fitted": np.array([False]), "value": np.array([value])}
-    assert "inside the model's 90% prediction for 1 of 3" in said(*fits)
+    assert "in the 90% prediction for 1 of 3" in said(*fits)
 
 
 @pytest.mark.parametrize(

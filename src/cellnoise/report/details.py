@@ -7,8 +7,7 @@ import numpy as np
 
 from cellnoise.analysis.gene_fit import GeneFit, Table
 from cellnoise.report import words
-from cellnoise.report.estimates import FIXED, UNDETERMINED, VERDICTS, spell
-from cellnoise.report.sentences import Rows
+from cellnoise.report.estimates import FIXED, UNDETERMINED, VERDICTS, Rows, spell
 
 BINS = 24
 _STATISTIC_UNITS = {
@@ -23,11 +22,12 @@ def panels(fit: GeneFit, rows: Rows) -> dict[str, Any]:
     tables = fit.tables
     free = [row for row in rows.values() if row.verdict != FIXED]
     draws = tables["posterior"]
+    # ABC stores the statistics that it accepted, which are narrower than its predictions.
+    predicted = {} if "abc" in str(fit.row["method"]) else tables.get("posterior_predictive", {})
     return {
         "title": words.title(fit.gene, fit.group),
         "statistics": [
-            _statistic(row, tables.get("posterior_predictive", {}), fit)
-            for row in _records(tables["observed_data"])
+            _statistic(row, predicted, fit) for row in _records(tables["observed_data"])
         ],
         "histograms": [
             {"species": species} | {name: _plain(column) for name, column in tables[key].items()}

@@ -34,6 +34,9 @@ _FIT_TEXTS = (
 _REPEATED = ("quantity", "unit", "note")
 _NUMBERS = ("q05", "q50", "q95", "prior_q05", "prior_q95", "determined")
 
+Rows = dict[str, Any]
+"""One fit's rows of `Estimates.numbers`, by quantity."""
+
 
 @dataclass(frozen=True)
 class Estimates:
@@ -60,8 +63,8 @@ class Estimates:
         """The sound fits' rows of `numbers` for one quantity."""
         return self.numbers[(self.numbers["quantity"] == quantity) & self.numbers["sound"]]
 
-    def of(self, fit: int) -> dict[str, Any]:
-        """One fit's rows of `numbers`, by quantity, in the report's order."""
+    def of(self, fit: int) -> Rows:
+        """One fit's rows, in the report's order."""
         start, end = self.numbers["fit"].searchsorted([fit, fit + 1])
         rows = {row.quantity: row for row in self.numbers.iloc[start:end].itertuples()}
         return {name: rows[name] for name in words.QUANTITIES | rows if name in rows}

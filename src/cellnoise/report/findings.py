@@ -1,15 +1,13 @@
 """The page's opening: a biologist's questions, answered in plain words, each with its caveats."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from cellnoise.analysis.gene_fit import GeneFit
 from cellnoise.report import sentences, words
 from cellnoise.report.estimates import (
     AT_LEAST,
@@ -19,7 +17,9 @@ from cellnoise.report.estimates import (
     FIXED,
     UNDETERMINED,
     Estimates,
+    Rows,
 )
+from cellnoise.report.stored import Stored
 
 FEW = 8
 """Up to this many fits are described one by one, and more by their medians."""
@@ -32,24 +32,21 @@ class Finding:
     caveats: list[str]
 
 
-def findings(
-    estimates: Estimates, settings: dict[str, Any], stored: Iterable[GeneFit]
-) -> list[Finding]:
-    """`stored` holds every sound fit's tables, or none if they are too many to read."""
-    answers = [*_fit(estimates), *_predictions(stored)]
+def findings(estimates: Estimates, settings: dict[str, Any], stored: Stored) -> list[Finding]:
+    answers = [*_fit(estimates), *_predictions(estimates, stored)]
     fit = Finding("Does the model fit?", answers, list(_fit_caveats(estimates)))
     if not estimates.fits["sound"].any():
         return [fit]
     return [
         _extrinsic(estimates, settings),
-        *_source(estimates),
+        *_source(estimates, stored),
         *_bursts(estimates, settings),
         fit,
         _belief(estimates, settings),
     ]
 
 
-def _each(estimates: Estimates, clause: Callable[[Any, sentences.Rows], str]) -> list[str]:
+def _each(estimates: Estimates, clause: Callable[[Any, Rows], str]) -> list[str]:
     """A sentence for each sound fit, if they are few. Fits with the same answer share one."""
     sound = estimates.sound
     titles = defaultdict(list)
@@ -91,7 +88,8 @@ def _spread(estimates: Estimates, rows: pd.DataFrame, subject: str) -> str:
     said = f"{subject} is determined for none of {among}."
     if determined:
         some = f"{'only ' if 2 * determined < len(rows) else ''}{determined:,}"
-        said = f"{subject} is determined for {some} of {among}, whose median is {typical(rows)}."
+        value = "whose median is" if determined > 1 else "at"
+        said = f"{subject} is determined for {some} of {among}, {value} {typical(rows)}."
     bounds = [
         f"{side} bound for {count:,}"
         for verdict, side in ((AT_MOST, "an upper"), (AT_LEAST, "a lower"))
@@ -102,24 +100,23 @@ def _spread(estimates: Estimates, rows: pd.DataFrame, subject: str) -> str:
 
 def _extrinsic(estimates: Estimates, settings: dict[str, Any]) -> Finding:
     question, sound = "How much of the noise is extrinsic?", estimates.sound
-    answers = _each(estimates, lambda _, rows: sentences.extrinsic(rows)) or [
-        said
-        for quantity, subject in {
+    subjects = {"mrna_size_fraction": "The part of mRNA variance that cell size explains"}
+    if modelled := sound["model"].str.contains("extrinsic").any():
+        subjects = {
             "protein_extrinsic_fraction": "The extrinsic part of protein variance",
             "mrna_extrinsic_fraction": "The extrinsic part of mRNA variance",
-            "mrna_size_fraction": "The part of mRNA variance that cell size explains",
-        }.items()
-        for said in _across(estimates, quantity, subject)
+        } | subjects
+    answers = _each(estimates, sentences.extrinsic) or [
+        said for name, subject in subjects.items() for said in _across(estimates, name, subject)
     ]
-    if not sound["model"].str.contains("extrinsic").any():
-        return Finding(
-            question,
-            ["It was not estimated: the model gives every cell the same rates.", *answers],
-            [
-                "Any real differences between cells, such as cell cycle, gene dosage or mixed cell"
-                " types, then look like rarer and larger bursts."
-            ],
+    if not modelled:
+        opening = "Beyond cell size, it" if answers else "It"
+        answers.append(f"{opening} was not estimated: the model gives every cell the same rates.")
+        caveat = (
+            "Any real differences between cells, such as cell cycle, gene dosage or mixed cell"
+            " types, then look like rarer and larger bursts."
         )
+        return Finding(question, answers, [caveat])
     caveats = [
         "Extrinsic noise comes from cells having different rates, taken as constant in time and"
         " independent. Cell cycle, gene dosage and mixed cell types all end up in it, or in the"
@@ -139,33 +136,24 @@ def _extrinsic(estimates: Estimates, settings: dict[str, Any]) -> Finding:
     return Finding(question, answers, caveats)
 
 
-def _source(estimates: Estimates) -> Iterator[Finding]:
+def _source(estimates: Estimates, stored: Stored) -> Iterator[Finding]:
     fits = estimates.sound
     if not fits["model"].str.contains("extrinsic").any():
         return
-    unknown = "the data do not single out a rate"
-    answers = _each(estimates, lambda _, rows: sentences.source(rows) or unknown)
+    unknown = "the data do not say where it enters"
+    answers = _each(
+        estimates, lambda fit, _: sentences.source(stored.sources[fit.Index]) or unknown
+    )
     if not answers:
-        for species, spelled in words.SPECIES.items():
-            whole = {
-                r.fit: r for r in estimates.across(f"{species}_extrinsic_fraction").itertuples()
-            }
-            for rate, name in words.RATE_NAMES.items():
-                shares = estimates.across(f"{species}_share_{rate}").itertuples()
-                if main := [s.fit for s in shares if sentences.is_main_source(s, whole.get(s.fit))]:
-                    answers.append(
-                        f"Most of the extrinsic {spelled} variance enters at {name} ({rate}) for"
-                        f" {words.counted(len(main), estimates.noun)}:"
-                        f" {words.listed(list(fits['title'][main]), 5)}."
-                    )
-        answers.append(
-            f"Otherwise, {unknown}."
-            if answers
-            else f"The data single out a rate for no {estimates.noun}."
-        )
+        titles = defaultdict(list)
+        for fit in fits.itertuples():
+            for source in stored.sources[fit.Index]:
+                titles[source.clause].append(fit.title)
+        answers = [_about(names, clause) for clause, names in titles.items()]
+        answers.append(f"For {'the rest' if answers else f'every {estimates.noun}'}, {unknown}.")
     caveat = (
-        "Noise on a production rate and on its decay rate trade off: a snapshot sees mainly their"
-        " ratio. A rate is named only where it carries over half, with 95% probability."
+        "Noise on a production rate and on its decay rate trade off. A rate, or such a pair, is"
+        " named only where it carries over half with at least 95% probability."
     )
     if (fits["method"] == "likelihood").all():
         answers = ["It was not estimated: the likelihood of counts lets only transcription vary."]
@@ -192,7 +180,8 @@ def _bursts(estimates: Estimates, settings: dict[str, Any]) -> Iterator[Finding]
         if capture == 1
         else f"Burst size is corrected for a capture efficiency of {100 * capture:g}%. If the true"
         " efficiency is half of that, bursts are twice as large, and just as frequent.",
-        f"A burst is one active period, however long, of one allele (of {alleles} assumed).",
+        "A burst is one active period of one allele, however long. Cells are taken to have"
+        f" {words.counted(alleles, 'allele')}.",
     ]
     if (estimates.across("burst_frequency")["unit"] == "d_1").any():
         caveats.append("Without a measured lifetime, rates are known only per mRNA lifetime.")
@@ -227,19 +216,12 @@ def _fit(estimates: Estimates) -> Iterator[str]:
     yield from (f"For {words.counted(n, noun)}, {said}." for said, n in compared.most_common())
 
 
-def _predictions(stored: Iterable[GeneFit]) -> Iterator[str]:
-    """Statistics that were measured but not fitted are the model's hardest test."""
-    inside = defaultdict(list)
-    for fit in stored:
-        table = fit.tables["observed_data"]
-        within = (table["q05"] <= table["value"]) & (table["value"] <= table["q95"])
-        for row in np.flatnonzero(~table["fitted"] & np.isfinite(table["q50"])):
-            inside[table["statistic"][row]].append(within[row])
-    for name, hits in inside.items():
+def _predictions(estimates: Estimates, stored: Stored) -> Iterator[str]:
+    for name, hits in stored.predicted.items():
+        among = words.counted(len(hits), estimates.noun)
         yield (
-            f"The {words.statistic(name)} was measured but not fitted. It lies inside the model's"
-            f" 90% prediction for {sum(hits)} of {len(hits)}; a correct model would get about nine"
-            " in ten."
+            f"The {words.statistic(name)} was measured but not fitted, so it tests the model. It"
+            f" lies in the 90% prediction for {sum(hits):,} of {among}."
         )
 
 
@@ -275,6 +257,7 @@ def _belief(estimates: Estimates, settings: dict[str, Any]) -> Finding:
     caveats = [
         "A quantity is determined when its 90% interval is at most half as wide as its prior's, on"
         " the log scale for rates. That can still be wide. Others are never given as estimates."
+        " CV is the coefficient of variation between cells."
     ]
     if settings["preset"] == "paper":
         caveats.append(

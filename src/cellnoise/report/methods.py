@@ -78,7 +78,7 @@ def _inference(estimates: Estimates, settings: dict[str, Any]) -> Iterator[str]:
         "likelihood": "from the exact likelihood of the mRNA counts",
         "moments": "by comparing the model's exact moments with the measured statistics, allowing"
         f" for sampling error and a systematic error of {100 * settings['systematic_error']:g}%",
-        "abc": f"by importance-sampled approximate Bayesian computation, with {compared}",
+        "abc": f"by approximate Bayesian computation with {compared}",
         "abc-smc": f"by the ABC-SMC algorithm of {_PAPER}, with {settings['particles']:,} particles"
         f" and {compared}",
     }
@@ -92,7 +92,8 @@ def _inference(estimates: Estimates, settings: dict[str, Any]) -> Iterator[str]:
     if settings["model"] == "compare":
         yield (
             "One and two promoter states, each with and without extrinsic noise, were compared by"
-            " their marginal likelihoods."
+            " their marginal likelihoods, with a Bayes factor of 10 taken as decisive. Estimates"
+            " are from the model that contains the others."
         )
 
 

@@ -3,19 +3,17 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
-from cellnoise.analysis.gene_fit import GeneFit
 from cellnoise.errors import InputError
 from cellnoise.report import sentences, words
-from cellnoise.report.details import panels
-from cellnoise.report.estimates import Estimates, assess
+from cellnoise.report.estimates import assess
 from cellnoise.report.files import chosen_fits, write_whole
 from cellnoise.report.findings import FEW, findings, tallies
 from cellnoise.report.methods import methods
 from cellnoise.report.paper_figures import embedded
+from cellnoise.report.stored import read_stored
 from cellnoise.report.table import table
 from cellnoise.runs.result import Result
 
@@ -48,14 +46,22 @@ def _render(result: Result, asked: list[int]) -> str:
     fits, settings = estimates.fits, result.provenance["settings"]
     fitted = fits.index[fits["fitted"]].tolist()
     limited = len(fitted) > MOST_DETAILED
-    stored = _stored(result, sorted({*asked} & {*fitted}) if limited else fitted)
-    cards = [_card(estimates, position, fit, settings) for position, fit in stored.items()]
-    sound = [] if limited else [fit for position, fit in stored.items() if fits["sound"][position]]
-    if len(cards) <= FEW:
-        opened = [card["fit"] for card in cards]
-    else:
-        opened = [position for position in asked if position in stored][:FEW]
-        opened = opened or [max(stored, key=lambda position: fits["sound"][position])]
+    stored = read_stored(result, estimates, {*asked} & {*fitted} if limited else {*fitted})
+    cards = [
+        {
+            "fit": fit.Index,
+            "title": fit.title,
+            "sound": fit.sound,
+            "sentence": sentences.for_paper(
+                fit, estimates.of(fit.Index), stored.sources[fit.Index], settings["capture"]
+            ),
+        }
+        for fit in fits.iloc[list(stored.panels)].itertuples()
+    ]
+    opened = list(stored.panels)
+    if len(opened) > FEW:
+        first_sound = max(opened, key=lambda position: fits["sound"][position])
+        opened = [position for position in asked if position in opened][:FEW] or [first_sound]
 
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("cellnoise.report"),
@@ -77,7 +83,7 @@ def _render(result: Result, asked: list[int]) -> str:
         n_sound=int(fits["sound"].sum()),
         n_pending=len(result.pending),
         noun=estimates.noun,
-        findings=findings(estimates, settings, sound),
+        findings=findings(estimates, settings, stored),
         tallies=tallies(estimates),
         cards=cards,
         most_detailed=MOST_DETAILED if limited else None,
@@ -85,28 +91,7 @@ def _render(result: Result, asked: list[int]) -> str:
         methods=methods(estimates, result.provenance),
         data={
             "table": table(estimates),
-            "panels": {card["fit"]: card["panels"] for card in cards},
+            "panels": stored.panels,
             "opened": opened,
         },
     )
-
-
-def _stored(result: Result, positions: list[int]) -> dict[int, GeneFit]:
-    # One pass over the folder is quicker than a search for each gene, unless they are a small part.
-    if len(positions) * 50 > len(result.keys):
-        wanted = set(positions)
-        return {position: fit for position, fit in enumerate(result.fits()) if position in wanted}
-    return {position: result.fit(*result.keys[position]) for position in positions}
-
-
-def _card(
-    estimates: Estimates, position: int, stored: GeneFit, settings: dict[str, Any]
-) -> dict[str, Any]:
-    fit, rows = estimates.fits.iloc[position], estimates.of(position)
-    return {
-        "fit": position,
-        "title": fit.title,
-        "sound": fit.sound,
-        "sentence": sentences.for_paper(fit, rows, settings["capture"]),
-        "panels": panels(stored, rows) | {"trouble": not fit.sound},
-    }

@@ -3,10 +3,8 @@
 from typing import Any
 
 from cellnoise.report import words
-from cellnoise.report.estimates import AT_LEAST, AT_MOST, DETERMINED, FIXED, spell
-
-Rows = dict[str, Any]
-"""One fit's estimates by quantity."""
+from cellnoise.report.estimates import AT_LEAST, AT_MOST, DETERMINED, FIXED, Rows, spell
+from cellnoise.report.sources import Source
 
 _STATED = (DETERMINED, AT_MOST, AT_LEAST, FIXED)
 
@@ -24,10 +22,10 @@ def bursts(fit: Any, rows: Rows) -> str:
     return " and ".join(f"burst {name} is {spell(row)}" for name, row in pair.items())
 
 
-def extrinsic(rows: Rows) -> str:
-    """Empty for a model without extrinsic noise."""
+def extrinsic(fit: Any, rows: Rows) -> str:
+    """Empty for a model with neither extrinsic noise nor cell size."""
     stated, unknown = [], []
-    for species, spelled in words.SPECIES.items():
+    for species, spelled in words.SPECIES.items() if "extrinsic" in fit.model else ():
         if (row := rows.get(f"{species}_extrinsic_fraction")) is None or row.verdict == FIXED:
             continue
         if row.verdict in _STATED:
@@ -42,23 +40,12 @@ def extrinsic(rows: Rows) -> str:
     return "; ".join(clauses)
 
 
-def source(rows: Rows) -> str:
-    """The rate that carries most of the extrinsic variance, or empty if the data name none."""
-    return words.listed(
-        [
-            f"{name} ({rate}) carries {spell(share)} of the extrinsic {spelled} variance"
-            for species, spelled in words.SPECIES.items()
-            for rate, name in words.RATE_NAMES.items()
-            if (share := rows.get(f"{species}_share_{rate}")) is not None
-            and is_main_source(share, rows.get(f"{species}_extrinsic_fraction"))
-        ]
+def source(found: list[Source]) -> str:
+    return "; ".join(
+        f"with {words.number(each.probability, percent=True).replace('100', '>99')} probability,"
+        f" {each.clause}"
+        for each in found
     )
-
-
-def is_main_source(share: Any, fraction: Any) -> bool:
-    """A share is a finding only if there is extrinsic variance to share."""
-    shown = (DETERMINED, AT_LEAST)
-    return share.verdict in shown and share.q05 > 0.5 and getattr(fraction, "verdict", 0) in shown
 
 
 def comparison(fit: Any) -> str:
@@ -76,7 +63,8 @@ def comparison(fit: Any) -> str:
 def trouble(fit: Any) -> str:
     """Why this fit's numbers are not findings, or empty."""
     if fit.status != "ok":
-        what = f"the {'fit' if fit.fitted else 'gene'} {words.STATUSES.get(fit.status, fit.status)}"
+        what = f"the gene {words.STATUSES.get(fit.status, fit.status)}"
+        what = "the fit fell short of its target" if fit.fitted else what
         return f"{what} ({fit.reason})" if fit.reason else what
     if fit.check == "fails":
         chance = "< 0.001" if fit.check_p < 0.001 else f"= {words.number(fit.check_p)}"
@@ -85,18 +73,18 @@ def trouble(fit: Any) -> str:
     return ""
 
 
-def for_paper(fit: Any, rows: Rows, capture: float) -> str:
+def for_paper(fit: Any, rows: Rows, found: list[Source], capture: float) -> str:
     """One sentence that can stand alone."""
     if not fit.sound:
         return f"For {fit.title}, {trouble(fit)}, so no estimates are reported."
-    cells = f"{fit.cells:,.0f} cells, " if fit.cells > 0 else ""
+    cells = f"{fit.cells:,.0f} cells" if fit.cells > 0 else ""
     model = f"{fit.model.removesuffix('+extrinsic')} model"
     model += " with extrinsic noise" if "extrinsic" in fit.model else ""
-    clauses = [bursts(fit, rows), extrinsic(rows), source(rows), comparison(fit)]
+    clauses = [bursts(fit, rows), extrinsic(fit, rows), source(found), comparison(fit)]
     terms = "values are posterior medians with 90% credible intervals"
     if "burst_size" in rows and "mrna" in fit.species:
         terms += f", for a capture efficiency of {100 * capture:g}%"
     said = "; ".join(filter(None, clauses))
     if any(map(str.isdigit, said)):
         said += f"; {terms}"
-    return f"For {fit.title} ({cells}{model}), {said}."
+    return f"For {fit.gene} ({'; '.join(filter(None, [fit.group, cells, model]))}), {said}."

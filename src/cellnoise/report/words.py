@@ -80,7 +80,7 @@ def is_percent(quantity: str) -> bool:
 
 
 def on_log_scale(quantity: str) -> bool:
-    return not (is_percent(quantity) or quantity.startswith("eta_") or quantity == "k_r")
+    return not (is_percent(quantity) or quantity.startswith("eta_"))
 
 
 def number(value: float, percent: bool = False) -> str:
