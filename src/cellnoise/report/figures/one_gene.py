@@ -119,6 +119,9 @@ def _lives(axes: Axes, history: History, first: int) -> None:
     ):
         ends = np.minimum(deaths[chosen], end)
         axes.hlines(number[chosen], births[chosen], ends, colour, label=name, capstyle="round")
+    axes.plot(
+        np.full(alive.sum(), end), number[alive], "o", color=VERMILION, markersize=3, zorder=3
+    )
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
 
 
