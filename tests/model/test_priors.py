@@ -45,7 +45,6 @@ def test_toml_dictionaries_and_scipy_give_the_same_law(from_toml, toml, mapping,
             np.testing.assert_allclose(prior.scipy_law.cdf(law.ppf(CHANCES)), CHANCES)
 
 
-@pytest.mark.xfail(reason="uniform needs both loc and scale")
 @pytest.mark.parametrize("law", [stats.uniform(), stats.uniform(0.5), stats.uniform(scale=2)])
 def test_scipy_laws_may_leave_out_their_defaults(law):
     prior = read_priors({"k_1": law}, "default")["k_1"]
@@ -77,7 +76,7 @@ def test_the_default_priors_are_the_documented_ones():
     ("text", "message"),
     [
         ("k_1 = ", "Cannot read the priors"),
-        pytest.param("priors = 3", "priors", marks=pytest.mark.xfail(reason="not caught")),
+        ("priors = 3", "priors"),
         ("k_onn = 1", "Did you mean 'k_on'"),
         ("k_r = 0.5", "parameter of the default preset"),
         ("k_1 = 0", "k_1 .* cannot be 0"),

@@ -30,7 +30,7 @@ def check(
         draw = (
             replicates.from_moments if problem.method == "moments" else replicates.from_simulations
         )
-        drawn = _with_protein_noise(problem, draw(problem, theta, rng))
+        drawn = draw(problem, theta, rng)
         table = _compared(problem, drawn)
     worst = np.where(table["fitted"], table["p_value"], np.inf).argmin()
     row = {
@@ -43,22 +43,6 @@ def check(
         kept = {name: np.resize(each, theta.shape[1]) for name, each in drawn.statistics.items()}
         tables["posterior_predictive"] = kept
     return row, tables  # type: ignore[return-value]
-
-
-def _with_protein_noise(problem: Problem, drawn: Replicates) -> Replicates:
-    """Add the ratio of variance to mean, which can be impossible where each alone is not.
-
-    In unknown units, only the squared CV says anything.
-    """
-    pair = ("protein_mean", "protein_variance")
-    if all(name in problem.statistics for name in pair):
-        name, power = ("protein_cv2", 2) if problem.unscaled else ("protein_fano", 1)
-        both: list[dict] = [drawn.observed, drawn.statistics]
-        for values in both:
-            values[name] = values["protein_variance"] / values["protein_mean"] ** power
-            for each in pair if problem.unscaled else ():
-                del values[each]
-    return drawn
 
 
 def _compared(problem: Problem, drawn: Replicates) -> Table:

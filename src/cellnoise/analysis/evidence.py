@@ -1,5 +1,6 @@
 """Choosing between models by their evidence."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -7,7 +8,9 @@ import numpy as np
 from cellnoise.analysis.gene_fit import Table
 from cellnoise.compiled.jit import kernel
 from cellnoise.inference.error_model import lifetime_log_likelihood
-from cellnoise.inference.problem import Problem
+from cellnoise.inference.methods import infer
+from cellnoise.inference.posterior import Budget, Unfittable
+from cellnoise.inference.problem import Problem, pose
 from cellnoise.model.priors import DEFAULT_PRIORS
 
 DECISIVE = math.log(10)
@@ -26,17 +29,39 @@ def model_choice(table: Table, species: int) -> tuple[dict[str, str], np.ndarray
     chance = np.exp(log_evidence - log_evidence.max())
     chance /= chance.sum()
 
-    def verdict(chosen: np.ndarray, name: str, otherwise: str) -> str:
-        log_factor = np.log(chance[chosen].sum() / chance[~chosen].sum())
-        return name if log_factor > DECISIVE else otherwise if log_factor < -DECISIVE else UNDECIDED
+    def log_factor(chosen: np.ndarray) -> float:
+        return np.log(chance[chosen].sum() / chance[~chosen].sum())
 
-    states = verdict(np.char.startswith(models, "two"), "two", "one")
-    extrinsic = verdict(np.char.endswith(models, "extrinsic"), "yes", "no")
+    states = _verdict(log_factor(np.char.startswith(models, "two")), "two", "one")
+    extrinsic = _verdict(log_factor(np.char.endswith(models, "extrinsic")), "yes", "no")
     if species == 1 and extrinsic == "yes":  # other promoters could give the same distribution
         extrinsic = UNDECIDED
     best = f"{states}-state" + ("+extrinsic" if extrinsic == "yes" else "")
     best = UNDECIDED if UNDECIDED in (states, extrinsic) else best
     return {"best_model": best, "states": states, "extrinsic": extrinsic}, chance
+
+
+def _verdict(log_factor: float, favoured: str, otherwise: str) -> str:
+    return favoured if log_factor > DECISIVE else otherwise if log_factor < -DECISIVE else UNDECIDED
+
+
+def extrinsic_verdict(problem: Problem, log_evidence: float, rng: np.random.Generator) -> str:
+    """Whether the moments of mRNA and protein call for extrinsic noise at all.
+
+    Six etas are seldom all near zero under their priors, so an interval alone cannot say.
+    """
+    settings = dataclasses.replace(problem.settings, method="moments", distance=None, ess=50)
+
+    def evidence(model: str) -> float:
+        try:
+            posed = pose(problem.observation, settings, model)
+            return infer(posed, rng, Budget(settings.max_seconds / 4)).log_evidence
+        except Unfittable as error:
+            return -math.inf if error.status == "unreachable" else math.nan
+
+    if problem.method != "moments":
+        log_evidence = evidence(problem.model)
+    return _verdict(log_evidence - evidence(problem.model.removesuffix("+extrinsic")), "yes", "no")
 
 
 def beyond_poisson(problem: Problem, log_evidence: float, rng: np.random.Generator) -> bool:

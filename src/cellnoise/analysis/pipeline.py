@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cellnoise.analysis.check import check
-from cellnoise.analysis.evidence import beyond_poisson, model_choice
+from cellnoise.analysis.evidence import beyond_poisson, extrinsic_verdict, model_choice
 from cellnoise.analysis.gene_fit import GeneFit, Table
 from cellnoise.analysis.noise import noise_split, size_moments
 from cellnoise.analysis.quantities import quantities
@@ -31,7 +31,8 @@ def fit_gene(observation: Observation, settings: Settings, seed: int) -> GeneFit
             else:
                 problem = pose(observation, settings)
                 budget = Budget(settings.max_seconds, settings.max_simulations)
-                row, tables = analyse(problem, infer(problem, rng, budget), rng)
+                posterior = infer(problem, rng, budget)
+                row, tables = analyse(problem, posterior, rng, {})
     except Unfittable as error:
         row, tables = {"status": error.status, "reason": str(error)}, {}
     row["seconds"] = round(time.perf_counter() - start, 4)
@@ -39,9 +40,9 @@ def fit_gene(observation: Observation, settings: Settings, seed: int) -> GeneFit
 
 
 def analyse(
-    problem: Problem, posterior: Posterior, rng: np.random.Generator
+    problem: Problem, posterior: Posterior, rng: np.random.Generator, verdicts: dict[str, str]
 ) -> tuple[dict[str, Any], dict[str, Table]]:
-    """A posterior's entries in `genes.csv`, and its tables."""
+    """A posterior's entries in `genes.csv`, with any verdicts of a comparison, and its tables."""
     observation, weights = problem.observation, posterior.weights
     row: dict[str, Any] = {
         "status": posterior.status,
@@ -55,7 +56,14 @@ def analyse(
         "cells": observation.cells or math.nan,
         "whole_matrix": observation.whole_matrix,
         "log_evidence": posterior.log_evidence,
+        **verdicts,
     }
+    if (
+        len(problem.species) == 2
+        and "extrinsic" in problem.model
+        and not (verdicts or problem.paper)
+    ):
+        row["extrinsic"] = extrinsic_verdict(problem, posterior.log_evidence, rng)
     if problem.method == "likelihood" and "k_on" in problem.space.free:
         if not beyond_poisson(problem, posterior.log_evidence, rng):
             row["bursting"] = "not shown"
@@ -72,9 +80,7 @@ def analyse(
     stored = np.float32 if observation.whole_matrix else np.float64
     particles = {name: found[name] for name in problem.space.free if name in found}
     tables = {
-        "summary": summarise(
-            problem, found, weights, split, sizes, row.get("bursting") == "not shown"
-        ),
+        "summary": summarise(problem, found, weights, split, sizes, row),
         "posterior": {name: each[chosen].astype(stored) for name, each in found.items()} | split,
         "particles": {
             n: each.astype(stored) for n, each in (particles | {"weight": weights}).items()
@@ -128,5 +134,5 @@ def _compare_models(
     names = ("model", "log_evidence", "tolerance", "status")
     table = dict(zip(names, map(np.array, zip(*entries, strict=True)), strict=True))
     verdicts, table["probability"] = model_choice(table, len(problem.species))
-    row, tables = analyse(problem, posterior, rng)
-    return row | verdicts | {"simulations": simulations}, tables | {"evidence": table}
+    row, tables = analyse(problem, posterior, rng, verdicts)
+    return row | {"simulations": simulations}, tables | {"evidence": table}

@@ -53,12 +53,32 @@ def _predictable(problem: Problem) -> dict[str, float]:
     }
 
 
+def _has_protein_noise(problem: Problem) -> bool:
+    return {"protein_mean", "protein_variance"} <= problem.statistics.keys()
+
+
+def _add_protein_noise(problem: Problem, observed: dict, drawn: Table, sampled: Table) -> None:
+    """Add the ratio of variance to mean. In unknown units, only the squared CV says anything.
+
+    No rates give a variance below the mean, so only sampling error, in `sampled`, may excuse one.
+    """
+    name, power = ("protein_cv2", 2) if problem.unscaled else ("protein_fano", 1)
+    for values, source in (observed, observed), (drawn, sampled):
+        values[name] = source["protein_variance"] / source["protein_mean"] ** power
+        if problem.unscaled:
+            del values["protein_mean"], values["protein_variance"]
+
+
 def from_moments(problem: Problem, theta: np.ndarray, rng: np.random.Generator) -> Replicates:
     observed, settings = _predictable(problem), problem.settings
     errors = measurement_error(dataclasses.replace(problem, statistics=observed))
     theta = widened(np.tile(theta, -(-2000 // theta.shape[1])))
     moments = moment_rows(theta, alleles=settings.alleles, capture=settings.capture, nodes=4)
-    drawn = errors.replicate(theta, np.ascontiguousarray(moments), rng)
+    drawn = errors.replicate(theta, moments := np.ascontiguousarray(moments), rng)
+    if _has_protein_noise(problem):
+        exact = dataclasses.replace(settings, systematic_error=0.0)
+        errors = measurement_error(dataclasses.replace(problem, settings=exact))
+        _add_protein_noise(problem, observed, drawn, errors.replicate(theta, moments, rng))
     return Replicates(observed, drawn, _simulated_histograms(problem, theta, rng))
 
 
@@ -78,6 +98,8 @@ def from_simulations(problem: Problem, theta: np.ndarray, rng: np.random.Generat
         elif settings.distance == "hellinger":
             blur = lifetime_error(problem, name) if name in LIFETIMES else 0
         drawn[name] = natural_scale(name, rng.normal(working[STATISTICS.index(name)], blur))
+    if _has_protein_noise(problem):
+        _add_protein_noise(problem, observed, drawn, drawn)
     return Replicates(observed, drawn, _simulated_histograms(problem, theta, rng))
 
 

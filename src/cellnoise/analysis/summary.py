@@ -1,7 +1,9 @@
 """Each quantity's estimate and interval, and how far the data narrowed its prior."""
 
 import functools
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -49,6 +51,7 @@ class _Priors:
     limits: np.ndarray
     bursts: np.ndarray
     extrinsic: np.ndarray
+    shares: np.ndarray
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
         return np.where(self.logged, np.log(np.maximum(values, 1e-300)), values)
@@ -83,6 +86,7 @@ def _priors(shape: _Shape) -> _Priors:
         limits=limits + NEAR_A_LIMIT * (limits[::-1] - limits),
         bursts=np.isin(list(drawn), BURSTS),
         extrinsic=np.array([name in ETAS or "extrinsic" in name for name in drawn]),
+        shares=np.array(["_share_" in name for name in drawn]),
     )
 
 
@@ -92,7 +96,7 @@ def summarise(
     weights: np.ndarray,
     split: Table,
     sizes: tuple[float, float] | None,
-    no_bursting: bool,
+    verdicts: Mapping[str, Any],
 ) -> Table:
     """The rows of `summary.csv`, from weighted quantities and equal-weight draws of the split."""
     settings, whole = problem.settings, problem.observation.whole_matrix
@@ -106,8 +110,10 @@ def summarise(
     mean, sd, q05, q50, q95 = figures
 
     note = np.zeros(len(mean), "U31")
-    one_sided = priors.extrinsic & ~priors.fixed & (len(problem.species) == 1)
-    if one_sided.any():  # one species cannot tell extrinsic noise from bursts; a measured size can
+    # One species cannot tell extrinsic noise from bursts, though a measured size shows a part.
+    unproven = len(problem.species) == 1 or verdicts.get("extrinsic", "yes") != "yes"
+    one_sided = priors.extrinsic & ~priors.fixed & unproven
+    if one_sided.any():
         least = q05[priors.names == "mrna_size_fraction"].sum()
         q05[one_sided] = np.where(priors.names == "mrna_extrinsic_fraction", least, 0)[one_sided]
     interval, prior = figures[2::2].copy(), priors.interval.copy()
@@ -117,13 +123,13 @@ def summarise(
         prior[:, priors.relative] *= q50[priors.names == "d_1"]
     (low, high), (prior_low, prior_high) = priors.scaled(interval), priors.scaled(priors.interval)
     width_ratio = np.where(priors.fixed, np.nan, (high - low) / (prior_high - prior_low))
-    determined = width_ratio <= WIDEST_DETERMINED
+    determined = (width_ratio <= WIDEST_DETERMINED) & ~(priors.shares & unproven)
 
     note[low < priors.limits[0]] = "reaches the prior's lower limit"
     note[high > priors.limits[1]] = "reaches the prior's upper limit"
     note[~determined] = ""
     note[one_sided & (q05 == 0)] = "upper bound only"
-    if no_bursting:
+    if verdicts.get("bursting") == "not shown" or verdicts.get("states") == "one":
         note[priors.bursts], determined[priors.bursts] = "no bursting shown", False
     if problem.unscaled:
         note[priors.names == "k_2"] = "unknown protein scale"

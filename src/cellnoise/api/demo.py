@@ -1,5 +1,6 @@
 """`demo`: the whole job on simulated genes whose truth is known, and on one real gene."""
 
+import dataclasses
 from collections.abc import Callable
 from os import PathLike
 
@@ -49,9 +50,12 @@ def demo(
         lifetimes = {"mrna_lifetime": 1 / truth.d_1, "protein_lifetime": 1 / truth.d_2}
         rows.append(measured | lifetimes | {"gene": gene})
         fraction = moments(truth).protein_extrinsic_fraction
-        values = truth.k_on, truth.k_1 / truth.k_off, truth.k_2, fraction
+        values = truth.k_on, truth.k_1 / truth.k_off, truth.k_2, round(fraction, 6)
         truths |= {(gene, name): value for name, value in zip(SHOWN, values, strict=True)}
-    result = fit(pd.DataFrame([*rows, DNAK]), rng=0, out=out, progress=progress)
+    dataset = dataclasses.replace(read(pd.DataFrame([*rows, DNAK])), name="the demo's data")
+    result = fit(dataset, rng=0, out=out, progress=progress)
     table = result.summary.query("quantity in @SHOWN").reset_index(drop=True)
     table["truth"] = [truths.get(key) for key in zip(table.gene, table.quantity, strict=True)]
-    return result, table[["gene", "quantity", "truth", "q50", "q05", "q95", "unit", "determined"]]
+    return result, table[
+        ["gene", "quantity", "truth", "q50", "q05", "q95", "unit", "determined", "note"]
+    ]

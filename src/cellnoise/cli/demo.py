@@ -11,6 +11,7 @@ def demo(out: Out = Path("demo")) -> None:
     print("Fitting three simulated genes and dnaK. The first run also compiles the samplers.")
     with progress_bar() as progress:
         result, table = cn.demo(out, progress=progress)
+    table["q50"] = table["q50"].where(table["determined"] & (table["q05"] > 0))
     table = table.rename(columns={"q50": "estimate", "q05": "90% from", "q95": "to"})
     table["determined"] = table["determined"].map({True: "yes", False: "no"})
     print(table.to_string(index=False, float_format="{:.3g}".format, na_rep=""))

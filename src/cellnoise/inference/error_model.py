@@ -159,7 +159,7 @@ def measurement_error(problem: Problem) -> ErrorModel:
     """Errors from the cells, else from standard errors, else from the number of cells."""
     observation = problem.observation
     cells = observation.cells or ASSUMED_CELLS
-    variance = np.full(len(STATISTICS), problem.settings.systematic_error**2)
+    variance = np.full(len(STATISTICS), problem.settings.systematic_error**2, float)
     modelled = np.zeros(len(MOMENTS))
     from_cells = observation.protein is not None and cells >= LEAST_CELLS_FOR_COVARIANCE
     for name in problem.statistics:

@@ -14,8 +14,6 @@ from cellnoise.inference.posterior import Budget, Posterior
 from cellnoise.inference.problem import Problem
 from cellnoise.model.counts import Entries, count_parameters, log_likelihoods
 
-PARTICLES = 272
-
 
 def binned(counts: Counts) -> tuple[Entries, np.ndarray]:
     """The entries whose log probabilities, times the weights returned, make the log-likelihood.
@@ -96,5 +94,5 @@ def fit_by_tempering(problem: Problem, rng: np.random.Generator, budget: Budget)
         return total + lifetime_log_likelihood(problem, theta)
 
     target = Anchored(problem.space, anchored, steady_moments(problem, 2), log_likelihood)
-    posterior = tempering.sample(target, PARTICLES, problem.ess, rng, budget)
+    posterior = tempering.sample(target, problem.ess, rng, budget)
     return dataclasses.replace(posterior, points=target.natural(posterior.points))

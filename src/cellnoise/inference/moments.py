@@ -10,8 +10,6 @@ from cellnoise.inference.error_model import measurement_error
 from cellnoise.inference.posterior import Budget, Posterior
 from cellnoise.inference.problem import Problem
 
-PARTICLES = 1008  # whole lanes, but no power of two: its rows would collide in the cache
-
 
 def fit_moments(problem: Problem, rng: np.random.Generator, budget: Budget) -> Posterior:
     errors = measurement_error(problem)
@@ -23,5 +21,5 @@ def fit_moments(problem: Problem, rng: np.random.Generator, budget: Budget) -> P
         steady_moments(problem, nodes),
         errors.log_likelihood,
     )
-    posterior = tempering.sample(target, PARTICLES, problem.ess, rng, budget)
+    posterior = tempering.sample(target, problem.ess, rng, budget)
     return dataclasses.replace(posterior, points=target.natural(posterior.points))

@@ -1,7 +1,8 @@
-"""Metropolis moves for a whole population: differential evolution on subsets of coordinates.
+"""Metropolis moves for a whole population: steps along it, and jumps across it.
 
-A step is a scaled difference of two members of a frozen population, so it follows the target's
-shape with no covariance matrix, and fixed or perfectly correlated coordinates do no harm.
+A step is a scaled difference of two members of a frozen population, on a subset of coordinates, so
+it follows the target's shape however correlated. A jump is a fresh draw from a mixture fitted to
+that population, which carries particles between modes and along curved ridges.
 """
 
 from dataclasses import dataclass
@@ -10,12 +11,14 @@ from typing import Protocol
 import numpy as np
 
 from cellnoise.compiled.jit import kernel
+from cellnoise.inference.mixture import Mixture
 
 # A kind of step has one of these scales, and moves a leading coordinate together with none, an
 # eighth, half or all of the others.
 _SCALES = np.array([1.0, 0.35, 0.12, 0.04, 0.01])
 _KINDS = 4 * len(_SCALES)
 _MENU = 256
+MOST_COMPONENTS = 6
 
 
 class Target(Protocol):
@@ -45,7 +48,7 @@ class Mover:
 
     def __init__(self, target: Target, dimensions: int, rng: np.random.Generator) -> None:
         self.target, self.rng, self.sweeps = target, rng, 0
-        self._tried = np.ones(_KINDS)
+        self._tried, self._jumping = np.ones(_KINDS), 1.0
         self._travelled = np.full((_KINDS, dimensions), 0.01)
 
     def decorrelate(
@@ -54,6 +57,8 @@ class Mover:
         """Move under base · ratio^power until no coordinate is that correlated with its start."""
         moved = start.take(np.arange(len(start.log_base)))
         spread = np.maximum(start.points.std(axis=1), 1e-12)
+        # A mixture that had seen a particle would draw it out of the tails, so halves swap theirs.
+        mixtures = [self._fitted(half, spread) for half in np.hsplit(start.points, 2)[::-1]]
         self._tried *= 0.3
         self._travelled *= 0.3
         left, goal = np.ones(len(spread)), self.sweeps + most_sweeps
@@ -63,8 +68,10 @@ class Mover:
                 urgency / (self._travelled.sum(axis=0) + 1e-9)
             )
             kinds, leads = _menu(gain + 0.02 * gain.max() + 1e-30), _menu(urgency)
-            for _ in range(4):
+            for _ in range(1 if self._jumping > 0.15 else 4):
                 self._sweep(moved, start.points, spread, kinds, leads, power)
+            for _ in range(3 if self._jumping > 0.05 else 1):
+                self._jump(moved, mixtures, power)
             left = correlations(start.points, moved.points)
         return moved
 
@@ -81,13 +88,37 @@ class Mover:
         proposed, used = _propose(
             state.points, guide, kinds, leads, self.rng.bit_generator.random_raw((2, n))
         )
+        accepted = self._decide(state, proposed, power, 0.0)
+        _accept(state.points, proposed, accepted, used, spread, self._tried, self._travelled)
+
+    def _fitted(self, points: np.ndarray, spread: np.ndarray) -> Mixture:
+        size, n = points.shape
+        seeds = points[:, self.rng.choice(n, max(2, min(MOST_COMPONENTS, 2 * n // size**2)))]
+        return Mixture.around(seeds, spread / 2).refitted(points, np.ones(n), steps=5)
+
+    def _jump(self, state: Population, mixtures: list[Mixture], power: float) -> None:
+        n, drawn, ratios = len(state.log_base) // 2, [], []
+        for half, mixture in enumerate(mixtures):
+            drawn.append(mixture.draw(n, self.rng))
+            both = np.hstack([state.points[:, half * n : (half + 1) * n], drawn[-1]])
+            density = mixture.densities(both).sum(axis=0)
+            ratios.append(density[:n] / density[n:])
+        proposed = np.hstack(drawn)
+        accepted = self._decide(state, proposed, power, np.log(np.concatenate(ratios)))
+        np.copyto(state.points, proposed, where=accepted)
+        self._jumping = accepted.mean()
+
+    def _decide(
+        self, state: Population, proposed: np.ndarray, power: float, correction: np.ndarray | float
+    ) -> np.ndarray:
+        """Which proposals Metropolis and Hastings accept. Their densities go into the state."""
         log_base, log_ratio = self.target.evaluate(proposed)
-        gain = log_base - state.log_base + power * (log_ratio - state.log_ratio)
-        accepted = gain > -self.rng.standard_exponential(n)
+        gain = log_base - state.log_base + power * (log_ratio - state.log_ratio) + correction
+        accepted = gain > -self.rng.standard_exponential(len(gain))
         np.copyto(state.log_base, log_base, where=accepted)
         np.copyto(state.log_ratio, log_ratio, where=accepted)
-        _accept(state.points, proposed, accepted, used, spread, self._tried, self._travelled)
         self.sweeps += 1
+        return accepted
 
 
 @kernel

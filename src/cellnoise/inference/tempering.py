@@ -93,10 +93,10 @@ def states(target: Target, n: int, rng: np.random.Generator) -> Iterator[State]:
         yield state
 
 
-def sample(
-    target: Target, n: int, ess: float, rng: np.random.Generator, budget: Budget
-) -> Posterior:
+def sample(target: Target, ess: float, rng: np.random.Generator, budget: Budget) -> Posterior:
     """Pool populations at power 1 until they are worth `ess` independent draws."""
+    # Whole lanes, but no power of two, whose rows would collide in the processor's cache.
+    n = 16 * (min(max(int(ess / 8), 32), 256) | 1)
     pooled: list[np.ndarray] = []
     families = np.arange(n)
     status, reason, size = "unconverged", "the sampler did not reach the posterior", 1.0

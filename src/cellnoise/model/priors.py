@@ -116,7 +116,8 @@ def read_priors(given: Any, preset: str) -> dict[str, Prior]:
             given = tomllib.loads(Path(given).read_text(encoding="utf-8-sig"))
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot read the priors in {given}: {error}") from error
-        given = {name.lower(): law for name, law in given.get("priors", given).items()}
+        given = given["priors"] if isinstance(given.get("priors"), dict) else given
+        given = {name.lower(): law for name, law in given.items()}
     if not isinstance(given or {}, Mapping):
         raise InputError("priors must be a dictionary, or the path of a TOML file.")
     priors = {}
@@ -160,7 +161,8 @@ def _checked(name: str, prior: Prior) -> Prior:
             if not (0 <= value <= upper_limit(name) and (value or may_be_zero)):
                 raise ValueError(f"it cannot be {value:g}.")
             return prior
-        case "uniform", (("loc", start), ("scale", width)):
+        case "uniform", pairs if named and dict(pairs).keys() <= {"loc", "scale"}:
+            start, width = dict(pairs).get("loc", 0.0), dict(pairs).get("scale", 1.0)
             return _checked(name, Prior("uniform", (start, start + width), prior.relative))
         case "loguniform", (("a", low), ("b", high)):
             return _checked(name, Prior("loguniform", (low, high), prior.relative))

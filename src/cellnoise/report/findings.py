@@ -120,8 +120,8 @@ def _extrinsic(estimates: Estimates, settings: dict[str, Any]) -> Finding:
     caveats = [
         "Extrinsic noise comes from cells having different rates, taken as constant in time and"
         " independent. Cell cycle, gene dosage and mixed cell types all end up in it, or in the"
-        " bursts. The priors expect some, so an interval above zero does not show that there is"
-        " any: --model compare tests that."
+        " bursts. The priors expect some, so a lower bound is given only where the evidence favours"
+        " extrinsic noise tenfold over none."
     ]
     if single := (sound["species"] != "mrna+protein").sum():
         which = f" ({words.counted(single, estimates.noun)} here)" if single < len(sound) else ""
@@ -131,7 +131,8 @@ def _extrinsic(estimates: Estimates, settings: dict[str, Any]) -> Finding:
         )
     if settings["preset"] == "paper":
         caveats.append(
-            "Under the paper's preset it is taken at a finite time, not at steady state."
+            "Under the paper's preset it is taken at a finite time, not at steady state, and that"
+            " evidence is weighed only with --model compare."
         )
     return Finding(question, answers, caveats)
 
