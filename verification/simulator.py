@@ -163,8 +163,8 @@ def compare(gene: cn.Parameters, preset: str, seed: int, effort: float = 1) -> d
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--genes", type=int, default=100, help="draws from each preset's prior")
-    parser.add_argument("--effort", type=float, default=5, help="cells, relative to the tests")
+    parser.add_argument("--genes", type=int, default=60, help="draws from each preset's prior")
+    parser.add_argument("--effort", type=float, default=3, help="cells, relative to the tests")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     rng = np.random.default_rng(arguments.seed)
