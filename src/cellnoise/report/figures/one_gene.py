@@ -34,7 +34,10 @@ def statistic_contours(result: Result, gene: str, group: str | None = None) -> F
     measured, predicted = fitted_statistics(fit), fit.tables.get("posterior_predictive", {})
     table = pd.DataFrame({name: predicted[name] for name in measured if name in predicted})
     if (table := table[np.isfinite(table).all(axis=1)]).empty:
-        raise InputError(f"{gene!r} has no simulated statistics: a whole matrix keeps none.")
+        raise InputError(
+            f"{gene!r} has no simulated statistics to draw. None are kept for a whole matrix, or"
+            " for protein in unknown units."
+        )
     return contour_pairs(table, {}, f"{_title(fit)}: statistics under the posterior", measured)
 
 
