@@ -117,9 +117,18 @@ def error_model(
     covariance = np.diag(added_variance)
     if problem.unscaled:
         covariance += np.outer(_UNKNOWN_SCALE, _UNKNOWN_SCALE)
+    # No rates give less than Poisson noise. A value far below it says no more than one just below,
+    # and would only draw the fit to rates whose sampling error is absurdly large.
+    observed = {name: working_scale(name, value) for name, value in problem.statistics.items()}
+    poisson = {"mrna_fano": 0.0}
+    if "protein_mean" in observed and not problem.unscaled:
+        poisson["protein_variance"] = observed["protein_mean"]
+    for name in poisson.keys() & observed:
+        error = math.sqrt(added_variance[STATISTICS.index(name)] + 2 / max(cells, 2))
+        observed[name] = max(observed[name], poisson[name] - 2.5 * error)
     return ErrorModel(
-        rows=np.array([STATISTICS.index(name) for name in problem.statistics]),
-        observed=np.array([working_scale(*pair) for pair in problem.statistics.items()]),
+        rows=np.array([STATISTICS.index(name) for name in observed]),
+        observed=np.array(list(observed.values())),
         bias=np.zeros(len(STATISTICS)),
         covariance=covariance,
         modelled=modelled,

@@ -1,0 +1,81 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import arviz
+import numpy as np
+import pandas as pd
+import pytest
+
+import cellnoise as cn
+
+TABLE = """gene,mrna_mean,mrna_fano,protein_mean,protein_variance,mrna_lifetime
+dnaK,0.64,2.46,2436,833000,4.7
+=1+1,3,1.5,,,
+broken,-1,2,,,
+"""
+
+
+def cellnoise(*arguments):
+    command = [Path(sys.executable).with_name("cellnoise"), *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+@pytest.fixture
+def table(tmp_path):
+    (tmp_path / "genes.csv").write_text(TABLE)
+    return tmp_path / "genes.csv"
+
+
+def test_fit_writes_what_python_returns(table, tmp_path):
+    done = cellnoise("fit", table, "-o", out := tmp_path / "out", "--seed", 3, "--jobs", 2)
+    assert done.returncode == 0, done.stderr
+    assert str(out / "report.html") in done.stdout
+    genes, summary = pd.read_csv(out / "genes.csv"), pd.read_csv(out / "summary.csv")
+    assert list(genes.gene) == ["dnaK", "'=1+1", "broken"]
+    assert list(genes.status) == ["ok", "ok", "no-data"]
+    assert list(summary.columns[:7]) == ["gene", "quantity", "mean", "sd", "q05", "q50", "q95"]
+    alone = cn.fit(table, genes=["dnaK"], rng=3, jobs=1).summary
+    np.testing.assert_allclose(summary.query("gene == 'dnaK'")["mean"], alone["mean"], rtol=1e-5)
+
+    tree = cn.load(out)["dnaK"]
+    data = arviz.from_datatree(tree) if arviz.__version__ < "1" else tree
+    theirs = arviz.summary(data, kind="stats", round_to="none").loc["d_1", "mean"]
+    assert theirs == pytest.approx(1 / 4.7, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--genes", "dnak2"), "Did you mean 'dnaK'"),
+        (("--method", "moment"), "Did you mean 'moments'"),
+        (("--preset", "paper", "--method", "moments"), "steady state"),
+        (("--priors", "absent.toml"), "Cannot read the priors"),
+        (("--ess", 0), "ess must be between"),
+        (("--seed", -1), "seed"),
+    ],
+)
+def test_unusable_options_end_with_status_2_and_write_nothing(table, tmp_path, options, message):
+    done = cellnoise("fit", table, "-o", tmp_path / "out", *options)
+    assert done.returncode == 2
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_an_unknown_keyword_gets_near_matches(table):
+    with pytest.raises(cn.InputError, match="Did you mean 'alleles'"):
+        cn.fit(table, allele=2)
+
+
+def test_help_imports_no_numerical_library():
+    code = "import sys, cellnoise.cli.main; print({'numpy', 'pandas', 'numba'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_the_demos_intervals_hold_the_truth():
+    result, table = cn.demo()
+    assert list(result.genes.status) == ["ok"] * 4
+    known = table.dropna(subset="truth")
+    assert len(known) == 12
+    assert ((known.q05 <= known.truth) & (known.truth <= known.q95)).sum() >= 11
