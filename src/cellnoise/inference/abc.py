@@ -26,7 +26,7 @@ from cellnoise.inference.proposals import independent_draws
 from cellnoise.model.parameters import D_1, ETA
 from cellnoise.simulation.cells import checked_events
 
-GUIDE_FREEDOM = 30.0
+GUIDE_FREEDOM = 200.0
 LEAST_USEFUL_ESS = 10
 HOPELESS_AFTER = 20_000
 """Particles simulated without one acceptance, after which a tolerance counts as unreachable."""

@@ -21,9 +21,10 @@ from cellnoise.model.moments import MRNA_FANO, MRNA_MEAN, PROTEIN_MEAN, PROTEIN_
 from cellnoise.model.parameters import D_1, D_2, ETA, K_1, K_2, K_OFF, K_ON, PAPER_LIFETIMES
 from cellnoise.model.priors import Prior
 
-POWER = 0.75
+POWER = 0.78
 """Flattening the guess costs a few more rejections, and evens out the weights."""
 
+MOST_BIAS = 0.3
 _ETA_STEPS, _LUCK_STEPS, _MOST_LUCK = 200, 8, 4
 _ODDS = np.geomspace(1e-3, 30, 60)
 _OUTLIER_ROWS = slice(7, 11)
@@ -40,8 +41,11 @@ def guide(problem: Problem, errors: ErrorModel) -> Anchored:
     """Prior × guess, as a target for tempering. Its last row is `luck` where that applies."""
     space, steady = problem.space, steady_moments(problem, 3)
     anchored = anchors(problem, errors.rough_errors(problem.statistics))
+    capped = functools.partial(_capped_guess, problem, errors)
     if not problem.paper:
-        return Anchored(space, anchored, steady, lambda *both: POWER * errors.log_likelihood(*both))
+        return Anchored(
+            space, anchored, steady, lambda *both: capped(*errors.law(*both), both[1], 0)
+        )
     lucky = "eta_d_1" in dict(space.priors)
     if lucky:
         priors = (*space.priors, ("luck", Prior("exponential", (1.0,))))
@@ -68,9 +72,33 @@ def guide(problem: Problem, errors: ErrorModel) -> Anchored:
         # The outlier's own size is uncertain, partly in common for mRNA and protein.
         doubt = -np.expm1(-np.abs(shift)) * np.array([[0.3], [0.5], [0.4], [0.8]])
         varying[:4, :4] += doubt[:, None] * doubt * (0.5 + 0.5 * np.eye(4))[..., None]
-        return POWER * errors.log_density(centre, varying)
+        return capped(centre, varying, rows, shift)
 
     return Anchored(space, anchored, predict, log_guess)
+
+
+def _capped_guess(
+    problem: Problem,
+    errors: ErrorModel,
+    centre: np.ndarray,
+    varying: np.ndarray,
+    moments: np.ndarray,
+    shift: np.ndarray | float,
+) -> np.ndarray:
+    """Rare cells can raise a sample's variance without limit, but cannot lower it far.
+
+    Left symmetric, their huge errors would let any hopeless corner of the prior seem to fit.
+    """
+    centre[:4] = np.fmax(centre[:4], np.log(moments[:4]) + shift - MOST_BIAS)
+    measured = problem.statistics
+    noise = measured.get("protein_variance", 0) / measured.get("protein_mean", np.inf) ** 2
+    for row, most in (MRNA_FANO, 0.5), (PROTEIN_VARIANCE, 0.2 + 0.6 * noise):
+        if MOMENTS[row] in measured:
+            too_high = centre[row] > np.log(measured[MOMENTS[row]])
+            shrink = np.where(too_high, np.fmin(most / np.sqrt(varying[row, row]), 1), 1)
+            varying[row] *= shrink
+            varying[:, row] *= shrink
+    return POWER * errors.log_density(centre, varying)
 
 
 def ball_variance(problem: Problem, tolerance: float) -> np.ndarray:
