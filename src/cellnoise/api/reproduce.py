@@ -24,6 +24,7 @@ from cellnoise.model.parameters import ETAS
 from cellnoise.model.priors import PAPER_PRIORS
 from cellnoise.options import PRESETS, names, require_choice
 from cellnoise.report import figures
+from cellnoise.runs.folder import MANIFEST
 from cellnoise.runs.result import Result
 from cellnoise.runs.run import run
 
@@ -140,7 +141,7 @@ def _plan(
 
 
 def _require_own_folder(folder: Path) -> None:
-    if folder.is_dir() and any(folder.iterdir()) and not any(folder.glob("runs/*/.lock")):
+    if folder.is_dir() and any(folder.iterdir()) and not any(folder.glob(f"runs/*/{MANIFEST}")):
         raise InputError(
             f"{folder} holds files that are not a reproduction's. Nothing was changed. Choose a new"
             " or empty folder."
