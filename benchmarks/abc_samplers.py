@@ -4,7 +4,8 @@
 
 `abc` runs to ESS 500, tuning included, and the baselines with 1,000 particles to tolerance 0.1. A
 baseline that runs out of time is credited with the ESS of its latest population as if it had
-finished, which makes our ratio a lower bound. The whole takes about an hour of processor time.
+finished, which makes our ratio a lower bound. pyABC gets half the time, which can only weaken its
+bound. The whole takes about an hour of processor time.
 """
 
 import argparse
@@ -82,7 +83,7 @@ def with_pyabc(gene, _method, seconds):
     model({name: prior.quantile(0.5) for name, prior in space.free.items()})
     boxes = {name: prior.arguments for name, prior in space.free.items()}
     prior = pyabc.Distribution(**{n: pyabc.RV("uniform", a, b - a) for n, (a, b) in boxes.items()})
-    start, budget = time.process_time(), ProcessorBudget(seconds)
+    start, budget = time.process_time(), ProcessorBudget(seconds / 2)
     with tempfile.TemporaryDirectory() as folder:
         one_core = pyabc.SingleCoreSampler()
         run = pyabc.ABCSMC(model, prior, lambda x, _: x["distance"], 1000, sampler=one_core)

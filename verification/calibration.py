@@ -54,7 +54,7 @@ EXACT = Settings(systematic_error=0.0, ess=200)
 CASES = {
     "moments-100": Case("summaries", 100, EXACT),
     "moments-1000": Case("summaries", 1000, EXACT),
-    "moments-10000": Case("summaries", 10_000, EXACT),
+    "moments-10000": Case("summaries", 10_000, EXACT, most_mrna=30),
     "moments-cells": Case("cells", 1000, EXACT),
     "abc": Case("summaries", 1000, Settings(preset="paper", ess=60, max_simulations=40_000)),
     "likelihood": Case("counts", 300, EXACT),
@@ -147,30 +147,39 @@ def ranked(problem, points):
     }
 
 
-def one_fit(case, control, seed):
+def ranks_of(case, control, truth, observation, rng):
     """The truth's rank, from 0 to 1, in each quantity; and whether the fit met its target."""
-    rng = np.random.default_rng([seed, case.cells])
-    with np.errstate(all="ignore"):
-        truth, observation = measurable(case, rng)
-        try:
-            problem = pose(observation, case.settings)
-            if control == "prior":
-                points, status = problem.space.draw(100, rng), "ok"
-            else:
-                fitted = pose(*overconfident(case, observation)) if control else problem
-                posterior = infer(fitted, rng, Budget(simulations=case.settings.max_simulations))
-                points = posterior.points[:, resample(posterior.weights, 999, rng)]
-                status = posterior.status
-        except Unfittable:
-            return {"ok": False}
-        values = ranked(problem, np.hstack([truth, points]))
+    try:
+        problem = pose(observation, case.settings)
+        if control == "prior":
+            points, status = problem.space.draw(100, rng), "ok"
+        else:
+            fitted = pose(*overconfident(case, observation)) if control else problem
+            posterior = infer(fitted, rng, Budget(simulations=case.settings.max_simulations))
+            points = posterior.points[:, resample(posterior.weights, 999, rng)]
+            status = posterior.status
+    except Unfittable:
+        return {"ok": False}
+    values = ranked(problem, np.hstack([truth, points]))
     ranks = {n: ((v[1:] < v[0]).sum() + rng.random()) / len(v) for n, v in values.items()}
     return ranks | {"ok": status == "ok"}
 
 
-def calibrate(case, fits, control="", mapper=map):
+def one_truth(case, fits, seed):
+    rng = np.random.default_rng([seed, case.cells])
+    with np.errstate(all="ignore"):
+        drawn = measurable(case, rng)
+        return {each: ranks_of(case, each, *drawn, rng) for each, n in fits.items() if seed < n}
+
+
+def calibrate(case, fits, mapper=map):
+    """A table for each entry of `fits`: so many of "" (the method), "prior" or "halved"."""
+    found = list(mapper(partial(one_truth, case, fits), range(max(fits.values()))))
+    return {name: judged(pd.DataFrame(f[name] for f in found if name in f)) for name in fits}
+
+
+def judged(ranks):
     """A row for each quantity. Half the family-wise error goes to ranks, and half to coverage."""
-    ranks = pd.DataFrame(mapper(partial(one_fit, case, control), range(fits)))
     met, ranks = ranks.pop("ok").sum(), ranks.dropna()
     level = FAMILY_ERROR / (2 * ranks.shape[1])
     covered = ((ranks > 0.05) & (ranks < 0.95)).sum()
@@ -201,20 +210,18 @@ def main():
     parser.add_argument("cases", nargs="*", default=list(CASES))
     parser.add_argument("--fits", type=int, default=200)
     parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("--no-controls", action="store_true")
     arguments = parser.parse_args()
+    fits = {"": arguments.fits, "prior": 60, "halved": 60}
     print("| case | fits ok | 90% coverage | outside the bands | prior | halved errors |")
     print("|---|---|---|---|---|---|")
     with ProcessPoolExecutor(arguments.jobs) as pool:
         for name in arguments.cases:
-            table = calibrate(CASES[name], arguments.fits, mapper=pool.map)
-            controls = [
-                "fails" if failures(calibrate(CASES[name], 100, control, pool.map)) else "passes"
-                for control in (() if arguments.no_controls else ("prior", "halved"))
-            ]
+            table, *controls = calibrate(CASES[name], fits, pool.map).values()
             coverage = f"{table.coverage.min():.0%}–{table.coverage.max():.0%}"
-            row = name, f"{table.attrs['met']} of {arguments.fits}", coverage
-            print("|", " | ".join([*row, ", ".join(failures(table)) or "none", *controls]), "|")
+            row = [name, f"{table.attrs['met']} of {arguments.fits}", coverage]
+            row += [", ".join(failures(table)) or "none"]
+            row += ["fails" if failures(control) else "passes" for control in controls]
+            print("|", " | ".join(row), "|", flush=True)
 
 
 if __name__ == "__main__":

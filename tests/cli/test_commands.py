@@ -63,6 +63,14 @@ def test_unusable_options_end_with_status_2_and_write_nothing(table, tmp_path, o
     assert not (tmp_path / "out").exists()
 
 
+def test_a_report_shows_a_measured_size(tmp_path):
+    rng = np.random.default_rng(0)
+    area = rng.lognormal(0, 0.4, 200)
+    cells = pd.DataFrame({"Per2": rng.poisson(5 * area), "area": area})
+    result = cn.fit(cells, size_column="area", ess=50, rng=0)
+    assert "cell size" in cn.write_report(result, tmp_path / "report.html").read_text()
+
+
 def test_an_unknown_keyword_gets_near_matches(table):
     with pytest.raises(cn.InputError, match="Did you mean 'alleles'"):
         cn.fit(table, allele=2)

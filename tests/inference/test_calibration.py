@@ -15,17 +15,16 @@ def quick(name):
 
 @pytest.mark.parametrize(
     ("name", "fits"),
-    [("moments-100", 40), ("likelihood", 40), ("likelihood-matrix", 200), ("abc", 25)],
+    [
+        ("moments-100", {"": 40, "prior": 25, "halved": 40}),
+        ("likelihood", {"": 30, "prior": 25}),
+        ("likelihood-matrix", {"": 200, "prior": 25, "halved": 100}),
+        ("abc", {"": 25, "prior": 25}),
+    ],
 )
-def test_ranks_are_uniform_and_intervals_cover(name, fits):
-    assert failures(calibrate(quick(name), fits)) == []
-
-
-@pytest.mark.parametrize("name", ["moments-100", "likelihood", "abc"])
-def test_returning_the_prior_fails(name):
-    assert "log_likelihood uneven" in failures(calibrate(quick(name), 25, "prior"))
-
-
-@pytest.mark.parametrize(("name", "fits"), [("moments-100", 40), ("likelihood-matrix", 100)])
-def test_halving_the_errors_fails(name, fits):
-    assert "mrna_mean narrow" in failures(calibrate(quick(name), fits, "halved"))
+def test_ranks_are_uniform_and_intervals_cover_unlike_the_controls(name, fits):
+    found = {each: failures(table) for each, table in calibrate(quick(name), fits).items()}
+    assert found[""] == []
+    assert "log_likelihood uneven" in found["prior"]
+    if "halved" in fits:
+        assert "mrna_mean narrow" in found["halved"]

@@ -87,6 +87,17 @@ def test_the_fast_path_agrees_with_the_tempered_sampler(k_on, k_off, k_1, cells)
     assert fast.log_evidence == pytest.approx(slow.log_evidence, abs=0.5)
 
 
+def test_high_counts_are_thinned_and_still_give_the_truth():
+    gene = cn.Parameters(k_on=0.5, k_off=2, k_0=0.02, k_1=20_000, d_1=1, eta_k_1=0.2)
+    counts = cn.simulate(gene, 200, rng=0).mrna
+    fit, summary = fitted(counted(counts), ess=50)
+    assert (fit.row["status"], fit.row["check"]) == ("ok", "ok")
+    assert fit.row["thinning"] < 0.05
+    assert all(0.01 < rank(fit, n, getattr(gene, n)) < 0.99 for n in ("k_on", "k_0", "k_1"))
+    assert summary.loc["mrna_mean", "q50"] == pytest.approx(counts.mean(), rel=0.05)
+    assert fit.tables["histogram"]["high"][-1] > counts.max()
+
+
 def test_capture_scales_burst_size_back_to_molecules():
     gene, rng = cn.Parameters(k_on=0.5, k_off=3, k_1=150, d_1=1), np.random.default_rng(0)
     detected = counted(rng.binomial(cn.simulate(gene, 3000, rng=0).mrna, 0.2))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from cellnoise.analysis import replicates
+from cellnoise.analysis.count_replicates import from_distribution
 from cellnoise.analysis.gene_fit import Table
 from cellnoise.analysis.replicates import Replicates, band
 from cellnoise.compiled.lanes import WIDTH
@@ -22,7 +23,7 @@ def check(
     if problem.method == "likelihood":
         # For each gene of a matrix, a quick look comes first, and a long one only if in doubt.
         for draws, repeats in ((WIDTH, 4), (4 * WIDTH, 16))[not whole :]:
-            drawn = replicates.from_distribution(problem, theta[:, :draws], rng, repeats)
+            drawn = from_distribution(problem, theta[:, :draws], rng, repeats)
             table = _compared(problem, drawn)
             if table["p_value"].min() > 5 * FAILS_BELOW:
                 break

@@ -8,6 +8,7 @@ import numpy as np
 from cellnoise.analysis.gene_fit import Table
 from cellnoise.compiled.jit import kernel
 from cellnoise.inference.error_model import lifetime_log_likelihood
+from cellnoise.inference.likelihood import fitted_counts
 from cellnoise.inference.methods import infer
 from cellnoise.inference.posterior import Budget, Unfittable
 from cellnoise.inference.problem import Problem, pose
@@ -66,8 +67,7 @@ def extrinsic_verdict(problem: Problem, log_evidence: float, rng: np.random.Gene
 
 def beyond_poisson(problem: Problem, log_evidence: float, rng: np.random.Generator) -> bool:
     """Whether counts decisively favour the fitted model over a constant rate of transcription."""
-    counts = problem.observation.counts
-    assert counts is not None
+    counts = fitted_counts(problem)
     sizes = np.ones(len(counts.cells)) if counts.sizes is None else counts.sizes
     low, high = DEFAULT_PRIORS["k_1"].arguments
     poisson = _poisson_integral(counts.values.astype(float), counts.cells.astype(float), sizes)

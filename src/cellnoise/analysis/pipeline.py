@@ -58,6 +58,8 @@ def analyse(
         "log_evidence": posterior.log_evidence,
         **verdicts,
     }
+    if problem.thinning < 1:
+        row["thinning"] = problem.thinning
     if (
         len(problem.species) == 2
         and "extrinsic" in problem.model

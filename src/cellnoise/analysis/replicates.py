@@ -8,7 +8,7 @@ import numpy as np
 
 from cellnoise.analysis.gene_fit import Table
 from cellnoise.compiled.lanes import WIDTH, widened
-from cellnoise.data.observation import MOMENTS, STATISTICS, Counts
+from cellnoise.data.observation import MOMENTS, STATISTICS
 from cellnoise.inference.distance import TOLERANCE, sample_size, sample_statistics
 from cellnoise.inference.error_model import (
     lifetime_error,
@@ -16,9 +16,7 @@ from cellnoise.inference.error_model import (
     natural_scale,
     stated_variance,
 )
-from cellnoise.inference.likelihood import binned
 from cellnoise.inference.problem import LIFETIMES, Problem, is_possible
-from cellnoise.model.counts import Entries, count_parameters, probabilities
 from cellnoise.model.moments import moment_rows
 from cellnoise.simulation.snapshot import expected_events, sample_cells
 
@@ -103,58 +101,7 @@ def from_simulations(problem: Problem, theta: np.ndarray, rng: np.random.Generat
     return Replicates(observed, drawn, _simulated_histograms(problem, theta, rng))
 
 
-def from_distribution(
-    problem: Problem, theta: np.ndarray, rng: np.random.Generator, repeats: int
-) -> Replicates:
-    """`repeats` histograms from the exact distribution of each column of `theta`."""
-    counts, settings = problem.observation.counts, problem.settings
-    assert counts is not None
-    seen = np.bincount(counts.values.astype(np.intp), counts.cells)
-    top = int(1.5 * len(seen)) + 5
-    values = np.arange(top + 1)
-    # A histogram of cells that all hold `top` puts the cells' sizes on the likelihood's grid.
-    grid, weights = binned(Counts(np.full(len(counts.cells), top), counts.cells, counts.sizes))
-    every = np.resize(values, len(weights) * (top + 1))
-    entries = Entries(every, grid.starts * (top + 1), grid.first, grid.step)
-    table, n = widened(count_parameters(theta, settings.capture)), seen.sum()
-    chances = np.hstack(
-        [
-            (
-                weights
-                @ probabilities(
-                    table[:, at : at + WIDTH].copy(), settings.alleles, entries
-                ).reshape(len(weights), -1)
-            ).reshape(-1, WIDTH)
-            for at in range(0, table.shape[1], WIDTH)
-        ]
-    )
-    chances = np.maximum(chances.T / n, 0)
-    chances /= np.maximum(chances.sum(axis=1, keepdims=True), 1) + 1e-12
-    histograms = np.zeros((1 + repeats * len(chances), top + 1))
-    histograms[0, : len(seen)] = seen
-    histograms[1:] = rng.multinomial(round(n), chances, (repeats, len(chances))).reshape(
-        -1, top + 1
-    )
-
-    edges = _edges(len(seen) - 1)
-    bins = np.add.reduceat(histograms, edges, axis=1)
-    expected = np.add.reduceat(chances.sum(axis=0), edges) / len(chances)
-    mean = np.maximum(histograms @ values, 1e-9) / n
-    statistics = {
-        "mrna_mean": mean,
-        "mrna_fano": (histograms @ values**2 / mean - n * mean) / max(n - 1, 1),
-        "zero_fraction": histograms[:, 0] / n,
-        "histogram_distance": np.sqrt(np.maximum(1 - np.sqrt(bins / n) @ np.sqrt(expected), 0)),
-    }
-    histogram = {"low": edges[:-1], "high": edges[1:], "observed": bins[0, :-1]}
-    return Replicates(
-        {name: each[0] for name, each in statistics.items()},
-        {name: each[1:] for name, each in statistics.items()},
-        {"histogram": histogram | band(bins[1:, :-1].T)},
-    )
-
-
-def _edges(largest: float) -> np.ndarray:
+def bin_edges(largest: float) -> np.ndarray:
     """Bins of one whole width that hold every count up to the largest."""
     width = int(largest) // MOST_BINS + 1
     return np.arange(0, int(largest) + width + 1, width)
@@ -191,7 +138,7 @@ def _simulated_histograms(
 
     tables = {}
     for row, (values, cells) in measured.items():
-        edges, scaled = _edges(values.max()), [sample[row] for sample in samples]
+        edges, scaled = bin_edges(values.max()), [sample[row] for sample in samples]
         if row and problem.unscaled:
             edges = np.linspace(0, 1.001 * values.max(), MOST_BINS + 1)
             scaled = [each * values.mean() / max(each.mean(), 1e-9) for each in scaled]

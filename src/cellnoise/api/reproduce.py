@@ -29,8 +29,8 @@ from cellnoise.runs.result import Result
 from cellnoise.runs.run import run
 
 EXAMPLE_GENE = "dnaK"
-SIDE_ESS, SIDE_BUDGET = 50, 0.05
-"""The runs without lifetimes and with one state need only this ESS and this share of the budget."""
+SIDE_ESS, SIDE_BUDGET = 50, 10_000
+"""The runs without lifetimes and with one state need only this ESS and so many simulations."""
 
 OTHER_PRIORS: dict[str, dict[str, Any]] = {
     "flat-noise": {eta: {"uniform": [0, 1]} for eta in ETAS},
@@ -60,7 +60,7 @@ def reproduce(
     presets: str | Iterable[str] = PRESETS,
     genes: str | Iterable[str] | None = None,
     ess: int = 200,
-    max_simulations: int = 200_000,
+    max_simulations: int = 3_000_000,
     rng: int = 0,
     progress: Callable[[str, int, int], object] | None = None,
     **running: Any,
@@ -128,7 +128,7 @@ def _plan(
         side: dict[str, Any] = main | {"ess": min(ess, SIDE_ESS)}
         if preset == "paper":
             main["max_simulations"] = max_simulations
-            side["max_simulations"] = max(int(SIDE_BUDGET * max_simulations), 1)
+            side["max_simulations"] = min(SIDE_BUDGET, max_simulations)
         yield preset, "main", Settings(**main)
         # Without a prior in minutes, the default preset would take d_1 as the unit of time.
         priors = {"d_1": PAPER_PRIORS["d_1"]}

@@ -25,7 +25,7 @@ def reproduce(
     ess: Annotated[int, typer.Option(help="Effective sample size to reach.")] = 200,
     max_simulations: Annotated[
         int, typer.Option(help="Each gene's budget under the paper's preset.")
-    ] = 200_000,
+    ] = 3_000_000,
     seed: Annotated[int, typer.Option(help="Of every run.")] = 0,
 ) -> None:
     """Rerun the paper's study, and test its claims. The same command resumes a stopped run."""

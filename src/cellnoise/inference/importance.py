@@ -46,13 +46,13 @@ def sample(
     """The posterior, or None if the proposal did not come to fit it."""
     settings, free = problem.settings, problem.space.free
     box = np.array([free[name].arguments for name in _RATES], float)
-    box[PEAK] *= settings.capture
+    box[PEAK] *= settings.capture * problem.thinning
     rates, weights, log_evidence = _sample(
         box, settings.alleles, entries, cells, *rough, float(problem.ess), rng
     )
     if not len(weights):
         return None
-    rates[PEAK] /= settings.capture
+    rates[PEAK] /= settings.capture * problem.thinning
     points = np.log(rates)
     if "d_1" in free:  # counts say nothing of d_1, so its posterior is the lifetime's own error
         centre = -math.log(problem.statistics["mrna_lifetime"])

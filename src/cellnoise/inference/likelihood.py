@@ -56,6 +56,19 @@ def _spread(
     return found[:used], starts, weights[:used]
 
 
+def fitted_counts(problem: Problem) -> Counts:
+    """The counts after any thinning. They depend on the data alone, not on the run's seed."""
+    counts = problem.observation.counts
+    assert counts is not None
+    if problem.thinning == 1:
+        return counts
+    copies = np.maximum(np.round(counts.cells), 1).astype(np.intp)
+    rows = np.repeat(np.arange(len(copies)), copies)
+    values = np.random.default_rng(0).binomial(counts.values[rows].astype(int), problem.thinning)
+    sizes = None if counts.sizes is None else counts.sizes[rows]
+    return Counts(values, (counts.cells / copies)[rows], sizes)
+
+
 def rough_moments(counts: Counts) -> tuple[float, float, float, float]:
     """The mean at size 1 and its log error; the squared CV beyond Poisson and its error."""
     values, cells = counts.values.astype(float), counts.cells
@@ -70,9 +83,8 @@ def rough_moments(counts: Counts) -> tuple[float, float, float, float]:
 
 def fit_likelihood(problem: Problem, rng: np.random.Generator, budget: Budget) -> Posterior:
     """Plain two-state genes take a quicker route to the same posterior, where it converges."""
-    counts = problem.observation.counts
-    assert counts is not None
     if importance.suits(problem):
+        counts = fitted_counts(problem)
         found = importance.sample(problem, *binned(counts), rough_moments(counts), rng)
         if found is not None:
             return found
@@ -80,16 +92,15 @@ def fit_likelihood(problem: Problem, rng: np.random.Generator, budget: Budget) -
 
 
 def fit_by_tempering(problem: Problem, rng: np.random.Generator, budget: Budget) -> Posterior:
-    counts, settings = problem.observation.counts, problem.settings
-    assert counts is not None
+    counts, settings = fitted_counts(problem), problem.settings
     entries, cells = binned(counts)
     mean, mean_error, _, _ = rough_moments(counts)
     anchored = anchors(problem, {"mrna_mean": 1.5 * mean_error, "mrna_lifetime": 0.1})
     if "k_1" in anchored:
-        anchored["k_1"] = math.log(mean), anchored["k_1"][1]
+        anchored["k_1"] = math.log(mean / problem.thinning), anchored["k_1"][1]
 
     def log_likelihood(theta: np.ndarray, _moments: np.ndarray) -> np.ndarray:
-        table = count_parameters(theta, settings.capture)
+        table = count_parameters(theta, settings.capture * problem.thinning)
         total = log_likelihoods(table, settings.alleles, entries, cells)
         return total + lifetime_log_likelihood(problem, theta)
 

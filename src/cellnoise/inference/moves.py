@@ -12,6 +12,7 @@ import numpy as np
 
 from cellnoise.compiled.jit import kernel
 from cellnoise.inference.mixture import Mixture
+from cellnoise.inference.posterior import Budget
 
 # A kind of step has one of these scales, and moves a leading coordinate together with none, an
 # eighth, half or all of the others.
@@ -46,8 +47,10 @@ class Population:
 class Mover:
     """Moves populations, and learns which kinds of step carry the slowest coordinates furthest."""
 
-    def __init__(self, target: Target, dimensions: int, rng: np.random.Generator) -> None:
-        self.target, self.rng, self.sweeps = target, rng, 0
+    def __init__(
+        self, target: Target, dimensions: int, rng: np.random.Generator, budget: Budget
+    ) -> None:
+        self.target, self.rng, self.budget, self.sweeps = target, rng, budget, 0
         self._tried, self._jumping = np.ones(_KINDS), 1.0
         self._travelled = np.full((_KINDS, dimensions), 0.01)
 
@@ -62,7 +65,7 @@ class Mover:
         self._tried *= 0.3
         self._travelled *= 0.3
         left, goal = np.ones(len(spread)), self.sweeps + most_sweeps
-        while self.sweeps < goal and left.max() > correlation:
+        while self.sweeps < goal and left.max() > correlation and not self.budget.exhausted():
             urgency = np.maximum(left, 0.2) ** 2
             gain = (self._travelled / (self._tried[:, None] + 1e-9)) @ (
                 urgency / (self._travelled.sum(axis=0) + 1e-9)

@@ -4,7 +4,9 @@ import functools
 import math
 from dataclasses import dataclass
 
-from cellnoise.data.observation import MOMENTS, STATISTICS, Observation
+import numpy as np
+
+from cellnoise.data.observation import MOMENTS, STATISTICS, Counts, Observation
 from cellnoise.inference.posterior import Unfittable
 from cellnoise.inference.settings import Settings
 from cellnoise.model.parameters import ETAS
@@ -15,6 +17,7 @@ PAPER_STATISTICS = (*MOMENTS[:4], "mrna_lifetime")
 PAPER_CELLS = 1000
 LIFETIMES = {"mrna_lifetime": "d_1", "protein_lifetime": "d_2"}
 LEAST_EXPRESSING_CELLS = 3
+USUAL_COUNT, HIGHEST_COUNT = 400, 2000
 
 _PROMOTER = ("k_on", "k_off", "k_0", "eta_k_on", "eta_k_off")
 _PROTEIN = ("k_2", "d_2", "eta_k_2", "eta_d_2")
@@ -28,6 +31,7 @@ class Problem:
         statistics: The measured values to be fitted, by name.
         absolute: Whether the data or the user's priors say how long a minute is for this gene.
             If not, rates are reported relative to d_1.
+        thinning: The chance with which `likelihood` keeps each molecule. See `_thinning`.
     """
 
     observation: Observation
@@ -37,6 +41,7 @@ class Problem:
     space: Space
     statistics: dict[str, float]
     absolute: bool
+    thinning: float = 1.0
 
     @property
     def ess(self) -> int:
@@ -121,7 +126,19 @@ def pose(observation: Observation, settings: Settings, model: str | None = None)
     )
     if not space.free:
         raise Unfittable("no-data", "every parameter is fixed, so there is nothing to fit")
-    return Problem(observation, settings, method, model, space, statistics, absolute)
+    costly = settings.model == "compare" or not absent >= {"k_0", "eta_k_1"}
+    thinning = _thinning(counts) if counts and method == "likelihood" and costly else 1.0
+    return Problem(observation, settings, method, model, space, statistics, absolute, thinning)
+
+
+def _thinning(counts: Counts) -> float:
+    """With a leak or extrinsic noise, the likelihood's cost grows as the square of the counts.
+
+    High counts are therefore thinned, as a lower capture would thin them. The posterior is exact
+    for the thinned counts, and no narrower than it should be.
+    """
+    usual = np.quantile(counts.values, 0.95, weights=counts.cells, method="inverted_cdf")
+    return min(1.0, USUAL_COUNT / max(usual, 1), HIGHEST_COUNT / counts.values.max())
 
 
 def is_possible(statistic: str, value: float) -> bool:

@@ -80,10 +80,10 @@ def temper_step(state: State, mover: Mover) -> State:
     return State(moved, power, log_evidence, (*lineage, (state.population.points, chosen)))
 
 
-def states(target: Target, n: int, rng: np.random.Generator) -> Iterator[State]:
+def states(target: Target, n: int, rng: np.random.Generator, budget: Budget) -> Iterator[State]:
     """Each step towards power 1, for at most MOST_SWEEPS, and then moves there for ever."""
     state = first_population(target, n, rng)
-    mover = Mover(target, len(state.population.points), rng)
+    mover = Mover(target, len(state.population.points), rng, budget)
     while mover.sweeps < MOST_SWEEPS or state.power == 1:
         if state.power < 1:
             state = temper_step(state, mover)
@@ -100,7 +100,7 @@ def sample(target: Target, ess: float, rng: np.random.Generator, budget: Budget)
     pooled: list[np.ndarray] = []
     families = np.arange(n)
     status, reason, size = "unconverged", "the sampler did not reach the posterior", 1.0
-    for state in states(target, n, rng):
+    for state in states(target, n, rng, budget):
         points = state.population.points
         if state.power == 1:
             families = families if pooled else state.families()

@@ -78,7 +78,7 @@ def _estimate(row: Any, draws: np.ndarray | None) -> dict[str, Any]:
     label = words.label(name)
     if "_share_" in name:
         rate = name.partition("_share_")[2]
-        label = f"{words.RATE_NAMES[rate]} ({rate})"
+        label = f"{words.SOURCES[rate]} ({rate})"
     return {
         "name": "k_on" if name == "burst_frequency" else name,
         "label": label,

@@ -71,7 +71,7 @@ class Estimates:
 
 
 def assess(result: Result) -> Estimates:
-    fits = _only(result.genes, _FIT_TEXTS, ("cells", "check_p", "whole_matrix"))
+    fits = _only(result.genes, _FIT_TEXTS, ("cells", "check_p", "whole_matrix", "thinning"))
     numbers = _only(result.summary, ("gene", "group", *_REPEATED), _NUMBERS)
     numbers = numbers.astype(dict.fromkeys(_REPEATED, "category"))
     keys = [pd.MultiIndex.from_frame(table[["gene", "group"]]) for table in (fits, numbers)]

@@ -87,6 +87,8 @@ def _inference(estimates: Estimates, settings: dict[str, Any]) -> Iterator[str]:
         ess = settings["ess"] or (200 if (own["whole_matrix"] == 1).all() else 500)
         target = f", to a target effective sample size of {ess:,}" * (method != "abc-smc")
         yield f"Posteriors{some} were sampled {ways.get(method, f'by {method}')}{target}."
+    if thinned := fits["thinning"].notna().sum():
+        yield f"High counts were binomially thinned in {words.counted(thinned, estimates.noun)}."
     if chosen := settings["statistics"]:
         yield f"The statistics fitted were the {words.listed([*map(words.statistic, chosen)])}."
     if settings["model"] == "compare":

@@ -11,6 +11,7 @@ RATE_NAMES = {
     "d_1": "mRNA decay",
     "d_2": "protein decay",
 }
+SOURCES = RATE_NAMES | {"size": "cell size"}
 SPECIES = {"mrna": "mRNA", "protein": "protein"}
 
 QUANTITIES = {
@@ -29,7 +30,7 @@ QUANTITIES = {
     **{
         f"{species}_share_{rate}": f"Share of {name} in extrinsic {spelled} variance"
         for species, spelled in SPECIES.items()
-        for rate, name in RATE_NAMES.items()
+        for rate, name in SOURCES.items()
     },
 }
 """In the order in which the report lists them."""
