@@ -2,8 +2,8 @@
 
     python verification/reference.py [--seeds 10]
 
-Each z is a difference over the Monte Carlo errors of both sides. If the ESS is honest, the spread of
-a mean between seeds is at most 1, in units of sd/√ESS.
+Each z is a difference over the Monte Carlo errors of both sides. If the ESS is honest, the spread
+of a mean between seeds is at most 1, in units of sd/√ESS.
 """
 
 import argparse

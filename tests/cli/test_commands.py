@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import arviz
@@ -9,6 +10,7 @@ import pytest
 
 import cellnoise as cn
 
+COMMAND = Path(sys.executable).with_name("cellnoise")
 TABLE = """gene,mrna_mean,mrna_fano,protein_mean,protein_variance,mrna_lifetime
 dnaK,0.64,2.46,2436,833000,4.7
 =1+1,3,1.5,,,
@@ -17,8 +19,7 @@ broken,-1,2,,,
 
 
 def cellnoise(*arguments):
-    command = [Path(sys.executable).with_name("cellnoise"), *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True)
+    return subprocess.run([COMMAND, *map(str, arguments)], capture_output=True, text=True)
 
 
 @pytest.fixture
@@ -87,3 +88,20 @@ def test_the_demos_intervals_hold_the_truth():
     known = table.dropna(subset="truth")
     assert len(known) == 12
     assert ((known.q05 <= known.truth) & (known.truth <= known.q95)).sum() >= 11
+
+
+def test_a_killed_fit_resumes_with_the_numbers_of_an_unbroken_one(tmp_path):
+    means = np.random.default_rng(0).lognormal(1, 1, 40)
+    pd.DataFrame({"gene": [f"g{i}" for i in range(40)], "mrna_mean": means, "mrna_fano": 3}).to_csv(
+        table := tmp_path / "genes.csv", index=False
+    )
+    fit = ["fit", table, "--seed", "1", "--no-report", "--ess", "2000", "-o"]
+    with subprocess.Popen([COMMAND, *fit, tmp_path / "broken", "--jobs", "1"]) as run:
+        while run.poll() is None and not list(tmp_path.glob("broken/posteriors/*.nc")):
+            time.sleep(0.02)
+        run.kill()
+    assert cn.load(tmp_path / "broken").pending
+    for folder in "broken", "whole":
+        assert cellnoise(*fit, tmp_path / folder).returncode == 0
+    broken, whole = (tmp_path / folder / "summary.csv" for folder in ("broken", "whole"))
+    assert broken.read_text() == whole.read_text()
