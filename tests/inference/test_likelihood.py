@@ -98,6 +98,14 @@ def test_high_counts_are_thinned_and_still_give_the_truth():
     assert fit.tables["histogram"]["high"][-1] > counts.max()
 
 
+def test_noise_that_the_likelihood_lacks_is_never_dropped():
+    counts, priors = counted([0, 1, 5, 2, 0, 9]), {"eta_d_1": 0.3}
+    assert pose(counts, Settings(priors=priors)).method == "moments"
+    assert pose(counts, Settings(priors={"eta_d_1": 0})).method == "likelihood"
+    with pytest.raises(cn.InputError, match="eta_d_1"):
+        Settings(method="likelihood", priors=priors)
+
+
 def test_capture_scales_burst_size_back_to_molecules():
     gene, rng = cn.Parameters(k_on=0.5, k_off=3, k_1=150, d_1=1), np.random.default_rng(0)
     detected = counted(rng.binomial(cn.simulate(gene, 3000, rng=0).mrna, 0.2))

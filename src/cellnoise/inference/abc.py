@@ -147,7 +147,7 @@ def fit_abc(problem: Problem, judge: Judge, rng: np.random.Generator, budget: Bu
     status, reason, tolerance = "ok", "", judge.tolerance
     if ess < problem.ess:
         status = "unreachable" if hopeless else "budget"
-        reason = f"{budget.exhausted()} at ESS {ess:.0f} of {problem.ess}"
+        reason = f"{budget.exhausted()} at ESS {int(ess)} of {problem.ess}"
     if ess < min(LEAST_USEFUL_ESS, problem.ess):  # keep the best population that there is
         accepted = nearest[:, : max(1, min(500, tried // 10))]
         tolerance = float(accepted[_DISTANCE].max())

@@ -146,6 +146,8 @@ def _stand_ins(theta: np.ndarray, luck: np.ndarray) -> np.ndarray:
     found[:, K_OFF] = for_k_off[:, index[K_OFF], odds]
     found[:, D_2] = for_d_2.take(index[D_2], axis=1)
     found[:, D_1] = for_d_1[:, index[D_1], (np.minimum(luck, _MOST_LUCK) * _LUCK_STEPS).astype(int)]
+    brief = theta[D_2] > 10 * theta[D_1]  # with no slow protein, the time is five mRNA lifetimes
+    found[:, D_1, brief] = for_d_2.take(index[D_1, brief], axis=1)
     return found
 
 

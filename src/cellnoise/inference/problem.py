@@ -76,13 +76,13 @@ def pose(observation: Observation, settings: Settings, model: str | None = None)
         raise Unfittable("no-data", observation.problem)
     statistics = _statistics(observation, settings)
     has_protein = "protein" in _species(statistics)
-    whole_counts = observation.counts is not None and not has_protein and not settings.statistics
+    needs_moments = has_protein or settings.statistics or settings.noise_beyond_likelihood
     method = settings.method or (
         "abc"
         if settings.preset == "paper" or settings.distance
-        else "likelihood"
-        if whole_counts
         else "moments"
+        if needs_moments or observation.counts is None
+        else "likelihood"
     )
     counts = observation.counts
     if method == "likelihood":

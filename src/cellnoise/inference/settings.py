@@ -89,6 +89,16 @@ class Settings:
             for name in self.statistics:
                 require_choice("statistic", name, STATISTICS)
         object.__setattr__(self, "priors", read_priors(self.priors, self.preset))
+        if self.method == "likelihood" and (others := self.noise_beyond_likelihood):
+            raise InputError(
+                f"'likelihood' allows noise on k_1 only. For {others[0]}, use moments."
+            )
+
+    @property
+    def noise_beyond_likelihood(self) -> list[str]:
+        """The etas that the user asked for and that the exact distribution of counts lacks."""
+        asked = (name for name in ("eta_k_on", "eta_k_off", "eta_d_1") if name in self.priors)
+        return [name for name in asked if self.priors[name].arguments != (0,)]
 
     def describe(self) -> dict[str, Any]:
         """The settings as plain JSON values, for a result's provenance."""

@@ -113,10 +113,10 @@ def sample(target: Target, ess: float, rng: np.random.Generator, budget: Budget)
             status, reason = "ok", ""
             break
         if len(pooled) >= 150 * max(1, ess / n):
-            reason = f"the sampler mixed too slowly: ESS {size:.0f} of {ess:.0f}"
+            reason = f"the sampler mixed too slowly: ESS {int(size)} of {ess:.0f}"
             break
         if spent := budget.exhausted():
-            status, reason = "budget", f"{spent} at ESS {size:.0f} of {ess:.0f}"
+            status, reason = "budget", f"{spent} at ESS {int(size)} of {ess:.0f}"
             break
     weights = np.full(points.shape[1], 1 / points.shape[1])
     log_evidence = state.log_evidence if pooled else math.nan

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from cellnoise.errors import InputError
-from cellnoise.model.parameters import D_1, D_2, ETA, PAPER_LIFETIMES, Parameters
+from cellnoise.model.parameters import D_1, D_2, PAPER_LIFETIMES, Parameters
 from cellnoise.options import PRESETS, require_choice, require_range
+from cellnoise.simulation.oracles import cell_rates
 
 MAX_EVENTS = 50_000
 
@@ -49,7 +50,7 @@ def simulate_history(
     require_range("duration", duration, 1e-9, 1e12)
     rng, theta = np.random.default_rng(rng), parameters.theta
     duration = duration or PAPER_LIFETIMES * (1 / theta[D_1] + 1 / theta[D_2])
-    k_on, k_off, k_1, k_2, d_1, d_2 = _cell_rates(theta[:ETA], theta[ETA : 2 * ETA], preset, rng)
+    k_on, k_off, k_1, k_2, d_1, d_2 = cell_rates(theta, preset, rng)
     bias = k_on / (k_on + k_off)
     events = duration * (2 * k_off * bias + k_1 * (bias + parameters.k_0 * (1 - bias)))
     if events > MAX_EVENTS:
@@ -80,15 +81,3 @@ def simulate_history(
     if parameters.maturation_time:  # less those that have neither decayed nor matured
         expected = np.maximum(expected - surviving(d_2 + 1 / parameters.maturation_time), 0)
     return History(np.array(times), np.array(active), births, deaths, rng.poisson(expected))
-
-
-def _cell_rates(
-    nominal: np.ndarray, eta: np.ndarray, preset: str, rng: np.random.Generator
-) -> np.ndarray:
-    if preset == "default":
-        variance = np.log1p(eta**2)
-        return nominal * rng.lognormal(-variance / 2, np.sqrt(variance))
-    factors = np.zeros(ETA)
-    while (redraw := factors <= 0).any():
-        factors[redraw] = rng.normal(1, eta[redraw])
-    return nominal * factors

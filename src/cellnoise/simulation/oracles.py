@@ -14,6 +14,18 @@ from cellnoise.simulation.cells import Cells
 STEADY_LIFETIMES = 18.0
 
 
+def cell_rates(theta: np.ndarray, preset: str, rng: np.random.Generator) -> np.ndarray:
+    """One cell's six rates."""
+    nominal, eta = theta[:ETA], theta[ETA : 2 * ETA]
+    if preset != "paper":
+        variance = np.log1p(eta**2)
+        return nominal * rng.lognormal(-variance / 2, np.sqrt(variance))
+    rates = np.zeros(ETA)
+    while (redraw := (rates <= 0) & (nominal > 0)).any():
+        rates[redraw] = rng.normal(nominal, nominal * eta)[redraw]
+    return rates
+
+
 def simulate_plainly(
     method: Callable[..., tuple[int, int]],
     parameters: Parameters,
@@ -22,17 +34,12 @@ def simulate_plainly(
     preset: str = "default",
 ) -> Cells:
     """Draw each cell's rates, and run `algorithm_1` or `gillespie` on it."""
-    nominal, eta = parameters.theta[:ETA], parameters.theta[ETA : 2 * ETA]
-    counts = np.empty((2, n_cells), np.int64)
+    theta, counts = parameters.theta, np.empty((2, n_cells), np.int64)
     for cell in range(n_cells):
+        rates = cell_rates(theta, preset, rng)
         if preset == "paper":
-            rates = np.zeros(ETA)
-            while (redraw := (rates <= 0) & (nominal > 0)).any():
-                rates[redraw] = rng.normal(nominal, nominal * eta)[redraw]
-            duration = PAPER_LIFETIMES * (1 / nominal[D_1] + 1 / nominal[D_2])
+            duration = PAPER_LIFETIMES * (1 / theta[D_1] + 1 / theta[D_2])
         else:
-            variance = np.log1p(eta**2)
-            rates = nominal * rng.lognormal(-variance / 2, np.sqrt(variance))
             duration = STEADY_LIFETIMES * (1 / rates[D_1] + 1 / rates[D_2])
         counts[:, cell] = method(rates, parameters.k_0, parameters.maturation_time, duration, rng)
     return Cells(*counts)
