@@ -66,7 +66,7 @@ def costed(
     theta: np.ndarray, compared: Comparison, rng: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, int]]:
     """Each column with a seed, if it is within the simulator's limits."""
-    keys = rng.integers(0, 2**62, theta.shape[1]).tolist()
+    keys = np.asarray(rng.integers(0, 2**62, theta.shape[1])).tolist()
     for column, key in zip(np.ascontiguousarray(theta.T), keys, strict=True):
         try:
             checked_events(column, compared.paper, 2 * compared.cells * compared.alleles)
