@@ -24,11 +24,11 @@ TRUTHS = {
 }
 
 
-def fits(truth, cells, samples, **settings):
+def fits(truth, cells, samples, ess=100, **settings):
     for seed in range(samples):
         simulated = cn.simulate(cn.Parameters(**truth, **COMMON), cells, rng=seed)
         (observation,) = cn.read(simulated, mrna_lifetime=4, protein_lifetime=20)
-        yield fit_gene(observation, Settings(systematic_error=0, ess=100, **settings), seed)
+        yield fit_gene(observation, Settings(systematic_error=0, ess=ess, **settings), seed)
 
 
 def model_choice(samples):
@@ -61,7 +61,8 @@ def whole_distributions(samples):
     }
     print(f"\n| | {' | '.join(known)} |\n|---|---|---|---|---|")
     print(f"| truth | {' | '.join(f'{value:.2g}' for value in known.values())} |")
-    for name, settings in ("moments", {}), ("Hellinger", {"distance": "hellinger"}):
+    hellinger = {"distance": "hellinger", "ess": 40, "max_simulations": 30_000}
+    for name, settings in ("moments", {}), ("Hellinger", hellinger):
         draws, cells = [f.tables["posterior"] for f in fits(truth, 1000, samples, **settings)], []
         for quantity, value in known.items():
             low, high = np.transpose([np.quantile(each[quantity], [0.05, 0.95]) for each in draws])

@@ -17,7 +17,7 @@ REJECTED_BY_CHANCE = 0.3
 """How often two samples of one population lie further apart than the default tolerance."""
 
 _QUANTILES = {1: (0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97), 2: (0.1, 0.35, 0.65, 0.9)}
-_SLACK = 5.0  # accepted moments stray by about this many sampling variances
+_SLACK = 2.0  # accepted moments stray by about this many sampling variances
 
 
 def _measured_cells(problem: Problem) -> dict[int, np.ndarray]:
@@ -74,5 +74,5 @@ def hellinger_judge(problem: Problem) -> Judge:
     for name in statistics.keys() & LIFETIMES:
         variance[STATISTICS.index(name)] = lifetime_error(problem, name) ** 2
     slack = _SLACK * tolerance**2 * 4 * n / chdtri(freedom, REJECTED_BY_CHANCE)
-    errors = error_model(problem, variance, np.ones(len(MOMENTS)), int(n / slack), 10.0)
+    errors = error_model(problem, variance, np.ones(len(MOMENTS)), int(n / slack), 30.0)
     return Judge(compare, compared, errors, tolerance, cost=1)
