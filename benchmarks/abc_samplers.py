@@ -77,7 +77,7 @@ def with_pyabc(gene, _method, seconds):
             raise TimeoutError
         theta = space.theta(np.array([[parameters[name]] for name in space.free]))[:, 0]
         key = int(rng.integers(2**62))
-        return {"distance": simulate_and_compare(theta, 0.0, key, compared, TOLERANCE, False)[1]}
+        return {"distance": simulate_and_compare(theta, 0.0, key, compared, TOLERANCE, 1)[1]}
 
     budget = Budget()
     model({name: prior.quantile(0.5) for name, prior in space.free.items()})

@@ -24,7 +24,8 @@ def test_it_agrees_with_the_reference_posteriors(shared, gene):
     assert ((prior_mean - reference["mean"]).abs() > 4 * error).sum() > 5
 
 
-def test_pooled_cells_give_the_chance_that_a_plain_sample_is_accepted():
+@pytest.mark.parametrize("copies", [2, 5])
+def test_pooled_cells_give_the_chance_that_a_plain_sample_is_accepted(copies):
     gene = cn.Parameters(k_r=0.3, k_f=0.05, k_1=0.6, k_2=3, d_1=0.3, d_2=0.04, eta_k_1=0.2)
     exact = {name: getattr(cn.moments(gene), name, 1 / gene.d_1) for name in DNAK}
     compared = comparison(pose(summarised(**exact), Settings(preset="paper")))
@@ -33,7 +34,9 @@ def test_pooled_cells_give_the_chance_that_a_plain_sample_is_accepted():
         cells = cn.simulate(gene, rng=seed, preset="paper")
         found = sample_statistics(np.array([cells.mrna, cells.protein]), gene.theta)
         plain.append(np.linalg.norm((found - compared.observed) * compared.fitted) < 0.1)
-    pooled = [simulate_and_compare(gene.theta, 0.0, k, compared, 0.1, True)[0] for k in range(1500)]
+    pooled = [
+        simulate_and_compare(gene.theta, 0.0, k, compared, 0.1, copies)[0] for k in range(1500)
+    ]
     assert 0.2 < np.mean(plain) < 0.8
     assert np.mean(pooled) == pytest.approx(np.mean(plain), abs=0.045)
     assert np.var(pooled) < np.var(plain) / 2

@@ -26,7 +26,9 @@ from cellnoise.inference.proposals import independent_draws
 from cellnoise.model.parameters import D_1, ETA
 from cellnoise.simulation.cells import checked_events
 
-GUIDE_FREEDOM = 200.0
+PILOT, RARE = 3000, 0.004
+"""Acceptance is rare if its mean chance is below RARE after PILOT particles."""
+
 LEAST_USEFUL_ESS = 10
 HOPELESS_AFTER = 20_000
 """Particles simulated without one acceptance, after which a tolerance counts as unreachable."""
@@ -40,6 +42,8 @@ class Judge:
         compare: (theta, least_d_1, key) → chance of acceptance, a distance, and statistics.
         errors: The guide's idea of how far accepted statistics lie from the model's.
         cost: How many samples one comparison simulates.
+        power: The guide's. Flattening it costs a few more rejections, and evens out the weights.
+        patient: The judge to change to if acceptance turns out to be rare.
     """
 
     compare: Callable[[np.ndarray, float, int], tuple[float, float, np.ndarray]]
@@ -47,19 +51,28 @@ class Judge:
     errors: ErrorModel
     tolerance: float
     cost: int
+    power: float = 0.78
+    patient: "Judge | None" = None
 
 
 def summary_judge(problem: Problem) -> Judge:
+    """Genes that only sampling luck can match get more cells a particle, and a wider guide."""
     compared, tolerance = comparison(problem), problem.settings.tolerance or TOLERANCE
-    variance = ball_variance(problem, tolerance)
-    errors = error_model(problem, variance, np.ones(len(MOMENTS)), compared.cells, GUIDE_FREEDOM)
-    return Judge(
-        lambda *particle: simulate_and_compare(*particle, compared, tolerance, True),
-        compared,
-        errors,
-        tolerance,
-        cost=2,
-    )
+
+    def judge(copies: int, power: float, freedom: float, patient: Judge | None) -> Judge:
+        variance = power * ball_variance(problem, tolerance)
+        errors = error_model(problem, variance, np.ones(len(MOMENTS)), compared.cells, freedom)
+        return Judge(
+            lambda *particle: simulate_and_compare(*particle, compared, tolerance, copies),
+            compared,
+            errors,
+            tolerance,
+            copies,
+            power,
+            patient,
+        )
+
+    return judge(2, 0.78, 200.0, patient=judge(16, 0.65, 60.0, None))
 
 
 def costed(
@@ -69,7 +82,7 @@ def costed(
     keys = np.asarray(rng.integers(0, 2**62, theta.shape[1])).tolist()
     for column, key in zip(np.ascontiguousarray(theta.T), keys, strict=True):
         try:
-            checked_events(column, compared.paper, 2 * compared.cells * compared.alleles)
+            checked_events(column, compared.paper, compared.cells * compared.alleles)
         except InputError as error:
             raise Unfittable("budget", f"too costly to simulate: {error}") from error
         yield column, key
@@ -98,8 +111,11 @@ _POINT = _STATISTICS + len(STATISTICS)
 def _trials(
     problem: Problem, judge: Judge, rng: np.random.Generator, budget: Budget
 ) -> Iterator[tuple[np.ndarray, float]]:
-    """Simulated batches of the guide's draws, and how many proposals each stands for."""
-    target = guide(problem, judge.errors)
+    """Simulated batches of the guide's draws, and how many proposals each stands for.
+
+    Each batch is unbiased by itself, and counts in proportion to the cost of its particles.
+    """
+    target, tried, chances = guide(problem, judge.errors, judge.power), 0, 0.0
     for anchored, log_weights, proposals in independent_draws(target, rng):
         points, log_guess = target.natural_with_likelihood(anchored)
         theta = target.space.theta(points)
@@ -114,9 +130,14 @@ def _trials(
                 column, lowest, key
             )
             done += 1
-        table = np.vstack([log_weights - log_guess, results.T, points[: len(problem.space.free)]])
-        yield table[:, :done], proposals * done / len(least)
+        log_weights += math.log(judge.cost) - log_guess
+        table = np.vstack([log_weights, results.T, points[: len(problem.space.free)]])
+        yield table[:, :done], judge.cost * proposals * done / len(least)
         if budget.exhausted():
+            return
+        tried, chances = tried + done, chances + results[:, 0].sum()
+        if judge.patient and tried >= PILOT and 0 < chances < RARE * tried:
+            yield from _trials(problem, judge.patient, rng, budget)
             return
 
 

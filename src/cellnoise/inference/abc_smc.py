@@ -94,7 +94,7 @@ def fit_abc_smc(problem: Problem, rng: np.random.Generator, budget: Budget) -> P
 
     def measure(points: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
         for theta, key in costed(problem.space.theta(points), compared, rng):
-            yield simulate_and_compare(theta, 0.0, key, compared, final, False)[1:]
+            yield simulate_and_compare(theta, 0.0, key, compared, final, 1)[1:]
 
     n = problem.settings.particles
     found = list(generations(problem.space, measure, n, final, rng, budget))

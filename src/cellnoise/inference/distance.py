@@ -26,8 +26,9 @@ from cellnoise.model.parameters import D_1, D_2
 from cellnoise.simulation.snapshot import sample_cells
 
 TOLERANCE = 0.1
-PAIRS = 32
-SUBSAMPLES = 2048
+BLOCKS = 32
+SUBSAMPLES = 1024
+"""Choices of blocks that are tried, for each copy."""
 
 
 class Comparison(NamedTuple):
@@ -106,13 +107,13 @@ def simulate_and_compare(
     key: int,
     compared: Comparison,
     tolerance: float,
-    pooled: bool,
+    copies: int,
 ) -> tuple[float, float, np.ndarray]:
     """The chance of coming within the tolerance, one sample's distance, and statistics.
 
-    Unless `pooled`, this is the paper's step: one sample, and a chance of 0 or 1. If `pooled`, each
-    of PAIRS blocks of cells is simulated twice. Any choice of one block from each pair is an exact
-    sample, so the share of such choices that are accepted is an unbiased chance, and a far
+    With one copy, this is the paper's step: one sample, and a chance of 0 or 1. With more, each of
+    BLOCKS blocks of cells is simulated so many times. Any choice of one copy of each block is an
+    exact sample, so the share of such choices that are accepted is an unbiased chance, and a far
     steadier one. The statistics are those of an accepted sample, if there is one.
     """
     n, statistics = compared.cells, np.zeros(len(compared.observed))
@@ -121,30 +122,36 @@ def simulate_and_compare(
     for row in 5, 6:
         known += compared.fitted[row] * (statistics[row] - compared.observed[row]) ** 2
 
-    total = 2 * n - 1 if pooled else n  # the first cell, which may be conditioned on, is shared
+    total = 1 + copies * (n - 1)  # the first cell, which may be conditioned on, is shared
     cells = np.empty((1, 2, total), np.int64)
     sample_cells(theta, compared.paper, compared.alleles, least_d_1, key, cells, 0, total)
     centre = _sums(cells, 0, n, np.zeros(2))[::2].copy() / n
-    base, swaps = _sums(cells, 0, n, centre), np.zeros((PAIRS, 5), np.float32)
-    for pair in range(PAIRS if pooled else 0):
-        first, last = 1 + pair * (n - 1) // PAIRS, 1 + (pair + 1) * (n - 1) // PAIRS
-        twin = _sums(cells, first + n - 1, last + n - 1, centre) - _sums(cells, first, last, centre)
-        for column in range(5):
-            swaps[pair, column] = twin[column]
+    shared, blocks = _sums(cells, 0, 1, centre), np.empty((copies, BLOCKS, 5), np.float32)
+    for copy in range(copies):
+        for block in range(BLOCKS):
+            first = 1 + copy * (n - 1) + block * (n - 1) // BLOCKS
+            last = 1 + copy * (n - 1) + (block + 1) * (n - 1) // BLOCKS
+            sums = _sums(cells, first, last, centre)
+            for column in range(5):
+                blocks[copy, block, column] = sums[column]
 
     found, stream = aligned_rows(6, np.float32), start_stream(~key)
     found[:] = 0
-    rounds, accepted, distance = SUBSAMPLES // WIDTH if pooled else 1, 0, 0.0
-    zero, within = full(np.float32(0)), tolerance**2 - known
+    rounds, accepted, distance = copies * SUBSAMPLES // WIDTH if copies > 1 else 1, 0, 0.0
+    zero, within, state = full(np.float32(0)), tolerance**2 - known, key
     for attempt in range(rounds):
         choice, stream = bits(stream)
-        x, xx, y, yy = zero + base[0], zero + base[1], zero + base[2], zero + base[3]
-        xy = zero + base[4]
-        for pair in range(PAIRS):
-            swap = (choice & (1 << pair)) > 0
-            x, xx = where(swap, x + swaps[pair, 0], x), where(swap, xx + swaps[pair, 1], xx)
-            y, yy = where(swap, y + swaps[pair, 2], y), where(swap, yy + swaps[pair, 3], yy)
-            xy = where(swap, xy + swaps[pair, 4], xy)
+        x, xx, y, yy = zero + shared[0], zero + shared[1], zero + shared[2], zero + shared[3]
+        xy = zero + shared[4]
+        for block in range(BLOCKS):  # a round takes two copies at random, and each lane one of them
+            state = state * 6364136223846793005 + 1442695040888963407
+            one = (state >> 40 & 0xFFFF) * copies >> 16
+            two, takes_one = one + 1 if one + 1 < copies else 0, (choice & (1 << block)) > 0
+            x += where(takes_one, zero + blocks[one, block, 0], blocks[two, block, 0])
+            xx += where(takes_one, zero + blocks[one, block, 1], blocks[two, block, 1])
+            y += where(takes_one, zero + blocks[one, block, 2], blocks[two, block, 2])
+            yy += where(takes_one, zero + blocks[one, block, 3], blocks[two, block, 3])
+            xy += where(takes_one, zero + blocks[one, block, 4], blocks[two, block, 4])
         squared = _statistics((x, xx, y, yy, xy), centre, compared, found)
         hits = count(squared < within)
         if attempt == 0 or (hits and not accepted):

@@ -21,9 +21,6 @@ from cellnoise.model.moments import MRNA_FANO, MRNA_MEAN, PROTEIN_MEAN, PROTEIN_
 from cellnoise.model.parameters import D_1, D_2, ETA, K_1, K_2, K_OFF, K_ON, PAPER_LIFETIMES
 from cellnoise.model.priors import Prior
 
-POWER = 0.78
-"""Flattening the guess costs a few more rejections, and evens out the weights."""
-
 MOST_BIAS = 0.3
 _ETA_STEPS, _LUCK_STEPS, _MOST_LUCK = 200, 8, 4
 _ODDS = np.geomspace(1e-3, 30, 60)
@@ -37,11 +34,11 @@ def least_d_1(eta: np.ndarray, luck: np.ndarray, cells: int) -> np.ndarray:
     return np.where(eta >= 1e-3, least.clip(1e-7, None), 0)
 
 
-def guide(problem: Problem, errors: ErrorModel) -> Anchored:
-    """Prior × guess, as a target for tempering. Its last row is `luck` where that applies."""
+def guide(problem: Problem, errors: ErrorModel, power: float) -> Anchored:
+    """Prior × guess^power. Its last row is `luck` where that applies."""
     space, steady = problem.space, steady_moments(problem, 3)
     anchored = anchors(problem, errors.rough_errors(problem.statistics))
-    capped = functools.partial(_capped_guess, problem, errors)
+    capped = functools.partial(_capped_guess, problem, errors, power)
     if not problem.paper:
         return Anchored(
             space, anchored, steady, lambda *both: capped(*errors.law(*both), both[1], 0)
@@ -80,6 +77,7 @@ def guide(problem: Problem, errors: ErrorModel) -> Anchored:
 def _capped_guess(
     problem: Problem,
     errors: ErrorModel,
+    power: float,
     centre: np.ndarray,
     varying: np.ndarray,
     moments: np.ndarray,
@@ -98,14 +96,14 @@ def _capped_guess(
             shrink = np.where(too_high, np.fmin(most / np.sqrt(varying[row, row]), 1), 1)
             varying[row] *= shrink
             varying[:, row] *= shrink
-    return POWER * errors.log_density(centre, varying)
+    return power * errors.log_density(centre, varying)
 
 
 def ball_variance(problem: Problem, tolerance: float) -> np.ndarray:
     """The variance of each coordinate of a point drawn evenly from the tolerance ball."""
     variance = np.full(len(STATISTICS), tolerance**2 / (len(problem.statistics) + 2))
     variance[len(MOMENTS) :] *= 0.7  # nothing blurs a lifetime's edge
-    return variance * POWER
+    return variance
 
 
 @functools.cache
