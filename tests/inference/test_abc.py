@@ -72,3 +72,10 @@ def test_whole_distributions_with_protein_recover_the_truth(options):
     band = fit.tables["protein_histogram"]
     assert band["observed"].sum() == 600
     assert np.mean((band["q05"] <= band["observed"]) & (band["observed"] <= band["q95"])) > 0.75
+
+
+def test_one_lucky_particle_cannot_carry_the_posterior():
+    even = np.random.default_rng(0).uniform(0.5, 1.5, 10_000)
+    np.testing.assert_array_equal(abc.truncated(even, 10_000), even)
+    capped = abc.truncated(np.append(even, 10_000), 10_000)
+    assert capped[-1] == pytest.approx(200, rel=0.01)

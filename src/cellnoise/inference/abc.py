@@ -136,17 +136,26 @@ def _trials(
         if budget.exhausted():
             return
         tried, chances = tried + done, chances + results[:, 0].sum()
-        if judge.patient and tried >= PILOT and 0 < chances < RARE * tried:
+        slow = chances < RARE * tried or tried > 100 * problem.ess
+        if judge.patient and tried >= PILOT and chances and slow:
             yield from _trials(problem, judge.patient, rng, budget)
             return
 
 
-def _weights(problem: Problem, trials: np.ndarray, chance: np.ndarray) -> tuple[np.ndarray, float]:
-    """Unnormalised weights, and what they are worth on the scale of each parameter's prior."""
-    weights, points = chance * np.exp(trials[_LOG_WEIGHT]), trials[_POINT:]
+def truncated(weights: np.ndarray, tried: int) -> np.ndarray:
+    """No weight above 1/√tried of the sum (Ionides, 2008). The bias vanishes as trials grow.
+
+    Otherwise one lucky acceptance, far out in the guide's tail, can undo a million simulations.
+    """
+    return np.minimum(weights, weights.sum() / math.sqrt(max(tried, 1)))
+
+
+def _worth(problem: Problem, trials: np.ndarray, weights: np.ndarray) -> float:
+    """The effective sample size, on the scale of each parameter's prior."""
+    points = trials[_POINT:]
     if problem.paper:
         points = np.where(problem.space.logged[:, None], np.exp(points), points)
-    return weights, effective_size(points, weights, np.arange(len(weights)))
+    return effective_size(points, weights, np.arange(len(weights)))
 
 
 def fit_abc(problem: Problem, judge: Judge, rng: np.random.Generator, budget: Budget) -> Posterior:
@@ -158,7 +167,8 @@ def fit_abc(problem: Problem, judge: Judge, rng: np.random.Generator, budget: Bu
         if ess < LEAST_USEFUL_ESS:
             nearest = np.hstack([nearest, trials])
             nearest = nearest[:, np.argsort(nearest[_DISTANCE])[:500]]
-        weights, ess = _weights(problem, accepted, accepted[_CHANCE])
+        weights = truncated(accepted[_CHANCE] * np.exp(accepted[_LOG_WEIGHT]), tried)
+        ess = _worth(problem, accepted, weights)
         hopeless = tried >= HOPELESS_AFTER and not accepted.size
         if ess >= problem.ess or hopeless:
             break
@@ -172,7 +182,8 @@ def fit_abc(problem: Problem, judge: Judge, rng: np.random.Generator, budget: Bu
     if ess < min(LEAST_USEFUL_ESS, problem.ess):  # keep the best population that there is
         accepted = nearest[:, : max(1, min(500, tried // 10))]
         tolerance = float(accepted[_DISTANCE].max())
-        weights, ess = _weights(problem, accepted, np.ones(accepted.shape[1]))
+        weights = truncated(np.exp(accepted[_LOG_WEIGHT]), accepted.shape[1])
+        ess = _worth(problem, accepted, weights)
         cause = "the priors cannot reach the data" if hopeless else budget.exhausted()
         furthest = shortfall(problem, accepted[_STATISTICS:_POINT], weights / weights.sum())
         reason = f"{cause} at tolerance {tolerance:.3g}; {furthest}"
