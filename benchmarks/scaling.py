@@ -103,7 +103,7 @@ def overhead(kind: str, fitting: Timing, genes_fitted: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--table", type=Path, default=TABLE_S6)
-    parser.add_argument("--genes", type=int, default=100, help="how many genes to fit")
+    parser.add_argument("--genes", type=int, default=350, help="how many genes to fit")
     parser.add_argument("--method")
     arguments = parser.parse_args()
     table = cn.read(arguments.table)
