@@ -1,8 +1,10 @@
 """Two workers against one, and the cost of a task, on local processes and on Dask.
 
-    python benchmarks/scaling.py [--table PATH] [--genes N] [--method M]
+    python benchmarks/scaling.py [--table PATH] [--genes N] [--rounds N] [--kinds local,dask]
 
-It needs two idle cores. Workers load their kernels before the clock starts.
+It needs two idle cores. Workers load their kernels before the clock starts. A virtual machine's
+cores change speed from minute to minute, so each round runs one worker, two, two and one, and the
+ratio is also given at equal speed: from the CPU time spent on genes in each second of a run.
 """
 
 import argparse
@@ -25,6 +27,7 @@ from cellnoise.data.observation import Observation
 from cellnoise.inference.settings import Settings
 from cellnoise.runs import dispatch
 from cellnoise.runs.run import run
+from cellnoise.runs.task import Work
 
 TABLE_S6 = Path(__file__).resolve().parents[2] / "shared/data/taniguchi2010/TableS6.xls"
 EMPTY_TASKS, EMPTY_GENES = 500, 20_000
@@ -33,11 +36,21 @@ EMPTY_TASKS, EMPTY_GENES = 500, 20_000
 class Timing(NamedTuple):
     seconds: float
     own_seconds: float  # CPU time of this process, which holds Dask's scheduler too
+    gene_seconds: float  # CPU time of the fits
     summary: pd.DataFrame
 
 
 def nothing(observation: Observation, settings: Settings, seed: int) -> GeneFit:
-    return GeneFit(observation.gene, observation.group, {"status": "ok", "reason": ""})
+    return GeneFit(observation.gene, observation.group, {"status": "ok", "reason": "", "cpu": 0})
+
+
+def clocked_fit(observation: Observation, settings: Settings, seed: int) -> GeneFit:
+    from cellnoise.analysis.pipeline import fit_gene
+
+    start = time.process_time()
+    fit = fit_gene(observation, settings, seed)
+    fit.row["cpu"] = time.process_time() - start
+    return fit
 
 
 @contextmanager
@@ -58,65 +71,69 @@ def workers(kind: str, count: int) -> Iterator[dict[str, Any]]:
         yield {"executor": client}
 
 
-def timed(dataset: Dataset, settings: Settings, **options: Any) -> Timing:
+def timed(dataset: Dataset, work: Work, **options: Any) -> Timing:
     with tempfile.TemporaryDirectory() as out:
         start, own_start = time.perf_counter(), time.process_time()
-        result = run(dataset, settings, out=out, seed=0, **options)
-        return Timing(time.perf_counter() - start, time.process_time() - own_start, result.summary)
+        result = run(dataset, Settings(), out=out, seed=0, work=work, **options)
+        seconds, own_seconds = time.perf_counter() - start, time.process_time() - own_start
+        return Timing(seconds, own_seconds, result.genes["cpu"].sum(), result.summary)
 
 
-def speed_up(kind: str, genes: Dataset, settings: Settings) -> list[Timing]:
-    timings = []
-    for count in 1, 2:
+def speed_up(kind: str, genes: Dataset, rounds: int) -> list[pd.DataFrame]:
+    timings: dict[int, list[Timing]] = {1: [], 2: []}
+    for count in (1, 2, 2, 1) * rounds:
         with workers(kind, count) as options:
-            run(genes.subset(genes.keys[:4]), settings, seed=0, **options)
-            timings.append(timed(genes, settings, **options))
-    one, two = timings
+            timed(genes.subset(genes.keys[:8]), clocked_fit, **options)
+            timings[count].append(timed(genes, clocked_fit, **options))
+    one, two = (pd.DataFrame(each).drop(columns="summary").mean() for each in timings.values())
+    busy = [each.gene_seconds / each.seconds for each in (one, two)]
+    runs = [", ".join(f"{run.seconds:.1f}" for run in each) for each in timings.values()]
     print(
-        f"{kind}: {len(genes)} genes take {one.seconds:.1f} s on one worker and {two.seconds:.1f} s"
-        f" on two: {one.seconds / two.seconds:.2f} times as fast"
+        f"{kind}: {len(genes)} genes take {runs[0]} s on one worker and {runs[1]} s on two\n"
+        f"  {one.seconds / two.seconds:.2f} times as fast, or {busy[1] / busy[0]:.2f} at equal"
+        f" speed: genes had {busy[0]:.2f} and {busy[1]:.2f} cores\n"
+        f"  on two workers, this process took 1/{two.gene_seconds / two.own_seconds:.0f} of the"
+        f" genes' CPU time ({two.gene_seconds / len(genes):.2f} s each)"
     )
-    return timings
+    return [timing.summary for each in timings.values() for timing in each]
 
 
-def overhead(kind: str, fitting: Timing, genes_fitted: int) -> None:
+def overhead(kind: str) -> None:
     names = [f"gene{number}" for number in range(EMPTY_GENES)]
     genes = cn.read(pd.DataFrame({"gene": names, "mrna_mean": 1.0, "mrna_fano": 2.0}))
     few = genes.subset(genes.keys[:EMPTY_TASKS])
     with workers(kind, 1) as options:
-        run(few, Settings(), work=nothing, **options)
-        batched = timed(genes, Settings(), work=nothing, **options)
+        timed(few, nothing, **options)
+        batched = timed(genes, nothing, **options)
         with mock.patch.object(dispatch, "TASK_GENES", 1):
-            single = timed(few, Settings(), work=nothing, **options)
+            single = timed(few, nothing, **options)
     task, own_task = single.seconds / EMPTY_TASKS, single.own_seconds / EMPTY_TASKS
     print(
         f"  an empty task takes {task * 1e3:.2f} ms, or {task / dispatch.TASK_SECONDS:.2%} of a"
         f" {dispatch.TASK_SECONDS} s task; an empty gene in a full task"
         f" {batched.seconds / EMPTY_GENES * 1e6:.0f} µs\n"
-        f"  100 workers on such tasks would keep the coordinating process"
-        f" {100 * own_task / dispatch.TASK_SECONDS:.0%} busy\n"
-        f"  on the real genes ({fitting.seconds / genes_fitted:.2f} s each) coordinating and saving"
-        f" took 1/{fitting.seconds / fitting.own_seconds:.0f} of one worker's time"
+        f"  100 workers on such tasks would keep this process"
+        f" {100 * own_task / dispatch.TASK_SECONDS:.0%} busy"
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--table", type=Path, default=TABLE_S6)
-    parser.add_argument("--genes", type=int, default=350, help="how many genes to fit")
-    parser.add_argument("--method")
+    parser.add_argument("--genes", type=int, default=1018, help="how many genes to fit")
+    parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--kinds", default="local,dask")
     arguments = parser.parse_args()
     table = cn.read(arguments.table)
     usable = [(each.gene, each.group) for each in table if not each.problem]
     genes = table.subset(usable[: arguments.genes])
 
     summaries = []
-    for kind in "local", "dask":
-        timings = speed_up(kind, genes, Settings(method=arguments.method))
-        overhead(kind, timings[0], len(genes))
-        summaries += [timing.summary for timing in timings]
+    for kind in arguments.kinds.split(","):
+        summaries += speed_up(kind, genes, arguments.rounds)
+        overhead(kind)
     same = all(summary.equals(summaries[0]) for summary in summaries)
-    print("The four runs gave", "the same" if same else "DIFFERENT", "numbers.")
+    print("All runs gave", "the same" if same else "DIFFERENT", "numbers.")
 
 
 if __name__ == "__main__":

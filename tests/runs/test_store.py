@@ -17,6 +17,7 @@ from cellnoise.runs.provenance import describe_run
 from cellnoise.runs.result import Result, load
 
 FORMAT_1 = Path(__file__).with_name("format-1")
+DIMENSIONS = {"gene", "table-gene", "table-row"}
 
 names = st.sampled_from(["gene", "record", "k_on", "K_ON", "a/b", "column-0", ""]) | st.text()
 dtypes = st.sampled_from(["f2", "f4", "f8", "i1", "i4", "i8", "u8", "?", "U1", "U6", "O"])
@@ -105,13 +106,23 @@ def test_a_result_of_format_1_still_opens_whole():
     assert result["a/b", "cold"].posterior["k_on"].values.tolist() == [[0, 1]]
 
 
-def test_a_batch_is_netcdf_that_reads_without_cellnoise(tmp_path):
+@pytest.mark.parametrize("engine", ["h5netcdf", "netcdf4"])
+def test_a_batch_is_netcdf_that_reads_without_cellnoise(tmp_path, engine):
     in_memory(known_fits(), [[0, 1, 2]]).save(tmp_path)
-    with xr.open_datatree(next(tmp_path.glob("posteriors/*.nc")), engine="h5netcdf") as batch:
+    with xr.open_datatree(next(tmp_path.glob("posteriors/*.nc")), engine=engine) as batch:
         assert json.loads(batch.attrs["provenance"])["time_unit"] == "minutes"
         assert json.loads(batch["record"].values[1])["group"] == "cold"
         assert batch["posterior-1/row-count"].values.tolist() == [3, 2]
         assert batch["posterior-1/k_on"].values.tolist() == [0, 1, 2, 0, 1]
+
+
+@given(fits())
+def test_any_batch_has_the_same_named_dimensions_for_both_netcdf_libraries(tmp_path_factory, fits):
+    in_memory(fits, [range(len(fits))]).save(folder := tmp_path_factory.mktemp("netcdf"))
+    (path,) = folder.glob("posteriors/*.nc")
+    ours, theirs = (xr.load_datatree(path, engine=engine) for engine in ("h5netcdf", "netcdf4"))
+    assert ours.equals(theirs)
+    assert {name for node in theirs.subtree for name in node.dims} <= DIMENSIONS
 
 
 def test_interleaved_and_repeated_batches_give_each_gene_once(monkeypatch):

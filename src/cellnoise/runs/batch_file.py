@@ -1,15 +1,17 @@
-"""A batch as a netCDF-4 file. docs/result-folder.md describes the format."""
+"""A batch as a netCDF-4 file. docs/result-folder.md describes the format.
+
+It is written and read with h5py, which takes a fifth of h5netcdf's time for each variable.
+"""
 
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import h5netcdf
 import h5py
 import numpy as np
 
@@ -25,31 +27,27 @@ STORED_AS = {"bool": "int8", "float16": "float32"}
 def encode(batch: Batch, provenance: Provenance) -> memoryview:
     """The file's bytes. They are made in memory, since HDF5 cannot recover from a full disk."""
     buffer = io.BytesIO()
-    with h5netcdf.File(buffer, "w") as file:
+    with h5py.File(buffer, "w", track_order=True) as file:
         file.attrs["format_version"] = provenance["format_version"]
         file.attrs["provenance"] = json.dumps(provenance)
-        file.dimensions["gene"] = len(batch)
-        file.create_variable("record", ("gene",), data=np.array(batch.records, h5py.string_dtype()))
+        _write_along(file, "gene", {"record": np.array(batch.records, h5py.string_dtype())})
         for number, (layout, stack) in enumerate(batch.stacks.items()):
-            group = file.create_group(f"{_plain_name(layout.table, 'table')}-{number}")
-            group.attrs["layout"] = json.dumps(layout._asdict())
-            group.dimensions = {"table-gene": len(stack.genes), "table-row": stack.lengths.sum()}
-            group.create_variable("gene-index", ("table-gene",), data=stack.genes)
-            group.create_variable("row-count", ("table-gene",), data=stack.lengths)
-            for (name, dtype), values in zip(_variables(layout), stack.columns, strict=True):
-                _write_column(group, name, dtype, values)
+            name = f"{_plain_name(layout.table, 'table')}-{number}"
+            _write_stack(file.create_group(name, track_order=True), layout, stack)
     return buffer.getbuffer()
 
 
 @contextmanager
-def open_batch(path: Path, provenance: Provenance) -> Iterator[Batch]:
-    """A batch of this run, whose columns stay on disk until they are sliced."""
+def open_batch(
+    path: Path, provenance: Provenance, tables: Collection[str] | None = None
+) -> Iterator[Batch]:
+    """A batch of this run, with these tables or all. Columns stay on disk until they are sliced."""
     try:
-        # h5py opens a variable several times faster than h5netcdf does.
         with h5py.File(path, "r", locking=False) as file:
             require_known_format(file.attrs["format_version"], path)
             require_same_run(json.loads(file.attrs["provenance"]), provenance, path)
-            groups = [file[name] for name in file if name not in ("gene", "record")]
+            wanted = "" if tables is None else tuple(_plain_name(t, "table") + "-" for t in tables)
+            groups = [file[name] for name in file if "-" in name and name.startswith(wanted)]
             yield Batch(file["record"].asstr()[:].tolist(), dict(map(_open_stack, groups)))
     except (OSError, KeyError) as error:
         raise InputError(
@@ -68,16 +66,29 @@ def _variables(layout: Layout) -> Iterator[tuple[str, str]]:
         yield _plain_name(name, f"column-{number}"), dtype
 
 
-def _write_column(group: h5netcdf.Group, name: str, dtype: str, values: np.ndarray) -> None:
-    if dtype in TEXT:
-        texts = values.tolist()
-        labels = {text: code for code, text in enumerate(dict.fromkeys(texts))}
-        codes = np.fromiter(map(labels.__getitem__, texts), np.int32, len(texts))
-        variable = group.create_variable(name, ("table-row",), data=codes)
-        variable.attrs["labels"] = json.dumps(list(labels), default=str)
-    else:
-        stored = values.astype(STORED_AS.get(dtype, dtype), copy=False)
-        group.create_variable(name, ("table-row",), data=stored)
+def _write_stack(group: h5py.Group, layout: Layout, stack: Stack) -> None:
+    group.attrs["layout"] = json.dumps(layout._asdict())
+    _write_along(group, "table-gene", {"gene-index": stack.genes, "row-count": stack.lengths})
+    columns, labels = {}, {}
+    for (name, dtype), values in zip(_variables(layout), stack.columns, strict=True):
+        if dtype in TEXT:
+            texts = values.tolist()
+            labels[name] = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+            columns[name] = np.fromiter(map(labels[name].__getitem__, texts), np.int32, len(texts))
+        else:
+            columns[name] = values.astype(STORED_AS.get(dtype, dtype), copy=False)
+    _write_along(group, "table-row", columns)
+    for name, codes in labels.items():
+        group[name].attrs["labels"] = json.dumps(list(codes), default=str)
+
+
+def _write_along(group: h5py.Group, dimension: str, variables: dict[str, np.ndarray]) -> None:
+    """Vectors of one length, on a dimension as netCDF-4 stores it: an HDF5 dimension scale."""
+    length = len(next(iter(variables.values()), ()))
+    scale = group.create_dataset(dimension, (length,), "f4")
+    scale.make_scale(f"This is a netCDF dimension but not a netCDF variable.{length:10}")
+    for name, values in variables.items():
+        h5py.h5ds.attach_scale(group.create_dataset(name, data=values).id, scale.id, 0)
 
 
 def _open_stack(group: h5py.Group) -> tuple[Layout, Stack]:

@@ -17,7 +17,7 @@ from cellnoise.runs.executors import Workers
 from cellnoise.runs.isolation import Lost, abandon, call_in_child
 from cellnoise.runs.task import Job
 
-TASK_SECONDS = 0.5  # Tasks are sized to take this long, and hand back what is left at twice this.
+TASK_SECONDS = 1.0  # Tasks are sized to take this long, and hand back what is left at twice this.
 TASK_GENES = 500
 # A slow gene must not hold up the others in its task. After so long, each starts again alone.
 SHARED_SECONDS = 5.0

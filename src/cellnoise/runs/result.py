@@ -3,7 +3,7 @@
 import io
 import json
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from os import PathLike
@@ -58,7 +58,7 @@ class Result:
         self._records: dict[Key, dict[str, Any]] = {}
         self._places: dict[Key, tuple[int, int]] = {}
         for number in range(len(batches)):
-            with self._open(number) as batch:
+            with self._open(number, tables=()) as batch:
                 records = json.loads(f"[{','.join(batch.records)}]")
             for position, record in enumerate(records):
                 key = record["gene"], record["group"]
@@ -135,12 +135,13 @@ class Result:
             write_csv(table, text := io.StringIO())
             write_whole(writer.folder, name, text.getvalue().encode(errors="replace"))
 
-    def _open(self, number: int) -> AbstractContextManager[Batch]:
-        batch = self._batches[number]
-        return open_batch(batch, self.provenance) if isinstance(batch, Path) else nullcontext(batch)
+    def _open(self, number: int, tables: Collection[str] | None) -> AbstractContextManager[Batch]:
+        if isinstance(batch := self._batches[number], Path):
+            return open_batch(batch, self.provenance, tables)
+        return nullcontext(batch)
 
     def _gather(
-        self, keys: Sequence[Key], tables: Container[str] | None = None
+        self, keys: Sequence[Key], tables: Collection[str] | None = None
     ) -> Iterator[tuple[np.ndarray, Batch]]:
         """These genes, a batch at a time, with their indices in `keys`."""
         wanted = defaultdict(list)
@@ -149,7 +150,7 @@ class Result:
             wanted[number].append((position, index))
         for number, pairs in wanted.items():
             positions, indices = zip(*sorted(pairs), strict=True)
-            with self._open(number) as batch:
+            with self._open(number, tables) as batch:
                 chosen = batch.select(positions, tables)
             yield np.array(indices), chosen
 
