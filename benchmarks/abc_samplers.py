@@ -20,11 +20,11 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import cellnoise as cn
-from cellnoise.inference.distance import TOLERANCE, comparison, simulate_and_compare
+from cellnoise.inference.distance import comparison, simulate_and_compare
 from cellnoise.inference.methods import infer
 from cellnoise.inference.posterior import Budget, effective_size
 from cellnoise.inference.problem import pose
-from cellnoise.inference.settings import Settings
+from cellnoise.inference.settings import TOLERANCE, Settings
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 GENES = ("map", "pgk", "dnaK", "pstC", "yqjD")  # the last two were drawn at random, after tuning
@@ -55,6 +55,7 @@ def worst_mean(gene, values, weights):
 def ours(gene, method, seconds):
     """ESS, seconds, whether it finished, and its worst mean."""
     problem, runs = posed(gene, method), []
+    np.seterr(all="ignore")
     infer(problem, np.random.default_rng(0), Budget(simulations=2500))  # loads the kernels
     for seed in range(SEEDS if method == "abc" else 1):
         start = time.process_time()

@@ -19,17 +19,17 @@ from scipy import stats
 
 from cellnoise.compiled.lanes import widened
 from cellnoise.data.observation import MOMENTS, STATISTICS, Counts, Observation
-from cellnoise.inference.distance import TOLERANCE, sample_statistics
+from cellnoise.inference.distance import sample_statistics
 from cellnoise.inference.error_model import (
     ASSUMED_LIFETIME_ERROR,
     measurement_error,
     natural_scale,
 )
-from cellnoise.inference.likelihood import binned
+from cellnoise.inference.likelihood import binned, fitted_counts
 from cellnoise.inference.methods import infer
 from cellnoise.inference.posterior import Budget, Unfittable, resample
 from cellnoise.inference.problem import PAPER_STATISTICS, pose
-from cellnoise.inference.settings import Settings
+from cellnoise.inference.settings import TOLERANCE, Settings
 from cellnoise.model.counts import count_parameters, log_likelihoods
 from cellnoise.model.moments import moment_rows
 from cellnoise.model.parameters import K_1
@@ -47,17 +47,18 @@ class Case:
     data: str
     cells: int
     settings: Settings
-    most_mrna: float = MRNA[1]
+    mrna: tuple[float, float] = MRNA
 
 
 EXACT = Settings(systematic_error=0.0, ess=200)
 CASES = {
     "moments-100": Case("summaries", 100, EXACT),
     "moments-1000": Case("summaries", 1000, EXACT),
-    "moments-10000": Case("summaries", 10_000, EXACT, most_mrna=30),
+    "moments-10000": Case("summaries", 10_000, EXACT, mrna=(0.1, 30)),
     "moments-cells": Case("cells", 1000, EXACT),
     "abc": Case("summaries", 1000, Settings(preset="paper", ess=60, max_simulations=40_000)),
     "likelihood": Case("counts", 300, EXACT),
+    "likelihood-thinned": Case("counts", 300, EXACT, mrna=(400, 3000)),
     "likelihood-matrix": Case("depth", 300, EXACT),
 }
 
@@ -100,14 +101,14 @@ def measurable(case, rng):
         sizes = np.sort(rng.choice(rng.lognormal(0, 0.5, 30), case.cells))
     example = rng.poisson(5, (2, case.cells))
     space = pose(observe(case, example, np.ones(14), sizes, rng), case.settings).space
-    windows = {"mrna_mean": (MRNA[0], case.most_mrna), "protein_mean": PROTEIN}
+    windows = {"mrna_mean": case.mrna, "protein_mean": PROTEIN}
     while True:
         truth = space.draw(1, rng)
         theta = space.theta(truth)
         mean, fano, protein, *_ = moment_rows(theta)[:, 0]
         # Only truths that could not give measurable data are passed over unsimulated.
         slack = 2 * math.exp(min(6 * math.sqrt(fano / mean / case.cells), 4))
-        if mean > case.most_mrna * slack or protein > PROTEIN[1] * 10 * slack:
+        if mean > case.mrna[1] * slack or protein > PROTEIN[1] * 10 * slack:
             continue
         cells = simulate(case, theta[:, 0].copy(), sizes, rng)
         observation = observe(case, cells, theta[:, 0], sizes, rng)
@@ -134,8 +135,8 @@ def ranked(problem, points):
     theta = widened(problem.space.theta(points))
     moments = np.ascontiguousarray(moment_rows(theta))
     if problem.method == "likelihood":
-        entries = binned(problem.observation.counts)
-        likelihood = log_likelihoods(count_parameters(theta, 1.0), 1, *entries)
+        entries = binned(fitted_counts(problem))
+        likelihood = log_likelihoods(count_parameters(theta, problem.thinning), 1, *entries)
     else:
         likelihood = measurement_error(problem).log_likelihood(theta, moments)
     predicted = {

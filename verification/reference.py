@@ -24,7 +24,8 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 def estimates(problem, names, seed):
     """Rows of means, of standard deviations, and of their two Monte Carlo errors."""
-    found = infer(problem, np.random.default_rng(seed), Budget())
+    with np.errstate(all="ignore"):
+        found = infer(problem, np.random.default_rng(seed), Budget())
     values = np.array([problem.space.values(found.points)[name] for name in names])
     mean = values @ found.weights
     second, fourth = ((values - mean[:, None]) ** order @ found.weights for order in (2, 4))

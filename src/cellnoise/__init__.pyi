@@ -1,11 +1,10 @@
-from .api.analyses import figures as figures
-from .api.analyses import heaviest_particles as heaviest_particles
-from .api.analyses import measured_statistics as measured_statistics
-from .api.analyses import posterior_means as posterior_means
-from .api.analyses import predicted_correlations as predicted_correlations
-from .api.analyses import sloppiness as sloppiness
-from .api.analyses import sloppiness_clusters as sloppiness_clusters
-from .api.analyses import statistic_correlations as statistic_correlations
+from .analysis.across_genes import heaviest_particles as heaviest_particles
+from .analysis.across_genes import measured_statistics as measured_statistics
+from .analysis.across_genes import posterior_means as posterior_means
+from .analysis.across_genes import predicted_correlations as predicted_correlations
+from .analysis.across_genes import statistic_correlations as statistic_correlations
+from .analysis.sloppiness import sloppiness as sloppiness
+from .analysis.sloppiness import sloppiness_clusters as sloppiness_clusters
 from .api.compare import compare as compare
 from .api.demo import demo as demo
 from .api.fit import fit as fit
@@ -16,6 +15,7 @@ from .errors import InputError as InputError
 from .model.counts import count_distribution as count_distribution
 from .model.moments import moments as moments
 from .model.parameters import Parameters as Parameters
+from .report import figures as figures
 from .report.page import write_report as write_report
 from .runs.result import Result as Result
 from .runs.result import load as load

@@ -2,6 +2,8 @@
 
 import difflib
 import importlib
+import shlex
+import sys
 from collections.abc import Iterable
 from types import ModuleType
 
@@ -27,6 +29,6 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise InputError(
-            f'This needs {module}. In the cellnoise folder, run: pip install ".[{extra}]"'
-        ) from error
+        # pip finds cellnoise installed, however that was done, and adds only what the extra names.
+        command = shlex.join([sys.executable, "-m", "pip", "install", f"cellnoise[{extra}]"])
+        raise InputError(f"This needs {module}. To add it, run: {command}") from error

@@ -1,6 +1,7 @@
 """Options are dataclass fields, declared once for both Python and the command line."""
 
 import dataclasses
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,6 +22,25 @@ def names(value: str | Iterable[str]) -> tuple[str, ...]:
     """A list of names, given as a list or as text with commas."""
     parts = value.split(",") if isinstance(value, str) else value
     return tuple(name for part in parts if (name := str(part).strip()))
+
+
+def chosen_genes(wanted: str | Iterable[str], genes: Iterable[str], kind: str = "gene") -> set[str]:
+    """The genes that a user means: by their exact names, or else in any case."""
+    known = dict.fromkeys(genes)
+    spellings = defaultdict(list)
+    for gene in known:
+        spellings[gene.lower()].append(gene)
+    chosen = set()
+    for name in [wanted] if isinstance(wanted, str) and wanted in known else names(wanted):
+        matches = [name] if name in known else spellings[name.lower()]
+        if len(matches) > 1:
+            raise InputError(f"The gene {name!r} may be {' or '.join(map(repr, matches))}.")
+        if not matches:
+            raise unknown(kind, name, known)
+        chosen.add(matches[0])
+    if not chosen:
+        raise InputError("No gene was named.")
+    return chosen
 
 
 def require_choice(kind: str, value: str | None, choices: Iterable[str]) -> None:

@@ -5,7 +5,8 @@ from analysis.made_up import made_up_fit, made_up_result
 from typer.testing import CliRunner
 
 import cellnoise as cn
-from cellnoise.analysis.claims import CLAIMS, judge_claims, prior_sensitivity
+from cellnoise.analysis.claims import CLAIMS, judge_claims
+from cellnoise.analysis.prior_sensitivity import prior_sensitivity
 from cellnoise.cli.main import app
 from cellnoise.model.parameters import ETAS
 

@@ -28,6 +28,29 @@ def table(tmp_path):
     return tmp_path / "genes.csv"
 
 
+def test_the_version_is_the_one_that_results_record(table):
+    recorded = cn.fit(table, genes="broken").provenance["package_version"]
+    assert cellnoise("--version").stdout == f"cellnoise {recorded}\n"
+
+
+@pytest.mark.parametrize(("module", "extra"), [("distributed", "dask"), ("anndata", "anndata")])
+def test_a_missing_extra_names_the_command_that_adds_it(
+    module, extra, table, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(sys.modules, module, None)
+    (matrix := tmp_path / "cells.h5ad").touch()
+    with pytest.raises(cn.InputError, match=rf"-m pip install 'cellnoise\[{extra}\]'$"):
+        cn.fit(matrix if extra == "anndata" else table, scheduler="tcp://127.0.0.1:1")
+
+
+def test_every_function_finds_genes_in_any_case(table, tmp_path):
+    result = cn.fit({"a": table, "b": table}, genes="DNAK", ess=50, rng=0)
+    assert list(result) == ["dnaK"]
+    assert set(cn.compare(result, genes="dnak")["gene"]) == {"dnaK"}
+    assert len(cn.posterior_means(result, genes="Dnak")) == 2
+    assert "dnaK" in cn.write_report(result, tmp_path, genes="DNAk").read_text()
+
+
 def test_fit_writes_what_python_returns(table, tmp_path):
     done = cellnoise("fit", table, "-o", out := tmp_path / "out", "--seed", 3, "--jobs", 2)
     assert done.returncode == 0, done.stderr

@@ -10,7 +10,7 @@ from verification.calibration import CASES, calibrate, failures
 def quick(name):
     case = CASES[name]
     settings = dataclasses.replace(case.settings, ess=30, max_simulations=2000)
-    return dataclasses.replace(case, settings=settings, most_mrna=8)
+    return dataclasses.replace(case, settings=settings, mrna=(0.1, 8))
 
 
 @pytest.mark.parametrize(

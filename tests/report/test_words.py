@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from report.pages import estimate, gene, result_of, unfitted, words_in
 
 import cellnoise as cn
-from cellnoise.analysis import check
-from cellnoise.report import estimates, words
+from cellnoise.report import words
 
 
 @pytest.fixture
@@ -164,10 +163,6 @@ def test_methods_state_the_settings_used(said):
         assert part in paragraph
     for absent in ("k_2", "depth", "likelihood", "Bayesian computation", "truncated"):
         assert absent not in paragraph
-
-
-def test_the_stated_threshold_is_the_checks_own():
-    assert estimates.FAILS_BELOW == check.FAILS_BELOW
 
 
 @given(st.floats(1e-30, 1e30) | st.floats(-1e3, -1e-3))

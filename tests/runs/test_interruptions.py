@@ -128,7 +128,7 @@ def test_a_full_disk_stops_the_run_with_a_message_and_loses_nothing_saved(tmp_pa
     with started(out, NAMES, largest_file=1000) as process:
         _, errors = process.communicate(timeout=90)
     assert process.returncode == 1
-    assert f"[Errno {errno.EFBIG}] Could not write" in errors.splitlines()[-1]
+    assert f"[Errno {errno.EFBIG}] Cannot write" in errors.splitlines()[-1]
     assert 10 <= len(load(out).keys) < len(NAMES)
     assert not (out / ".partial").exists()
     assert_resumes_to_an_unbroken_run(out, NAMES)

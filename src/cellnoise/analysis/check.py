@@ -5,14 +5,13 @@ import math
 import numpy as np
 
 from cellnoise.analysis import replicates
+from cellnoise.analysis.conventions import FAILS_BELOW
 from cellnoise.analysis.count_replicates import from_distribution
 from cellnoise.analysis.gene_fit import Table
 from cellnoise.analysis.replicates import Replicates, band
 from cellnoise.compiled.lanes import WIDTH
 from cellnoise.data.observation import STATISTICS
 from cellnoise.inference.problem import Problem
-
-FAILS_BELOW = 0.01
 
 
 def check(

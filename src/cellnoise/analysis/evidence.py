@@ -5,26 +5,58 @@ import math
 
 import numpy as np
 
+from cellnoise.analysis.conventions import DECISIVE
 from cellnoise.analysis.gene_fit import Table
 from cellnoise.compiled.jit import kernel
+from cellnoise.data.observation import Observation
+from cellnoise.inference import tempering
 from cellnoise.inference.error_model import lifetime_log_likelihood
 from cellnoise.inference.likelihood import fitted_counts
 from cellnoise.inference.methods import infer
-from cellnoise.inference.posterior import Budget, Unfittable
+from cellnoise.inference.moments import moments_target
+from cellnoise.inference.posterior import Budget, Posterior, Unfittable
 from cellnoise.inference.problem import Problem, pose
+from cellnoise.inference.settings import MODELS, Settings
 from cellnoise.model.priors import DEFAULT_PRIORS
 
-DECISIVE = math.log(10)
-"""The log Bayes factor below which two answers are indistinguishable."""
-
 UNDECIDED = "indistinguishable"
+
+
+def fit_all_models(
+    observation: Observation, settings: Settings, rng: np.random.Generator
+) -> tuple[Problem, Posterior, Table]:
+    """The last model's fit, since it holds the others, and a row of evidence for each model.
+
+    Each gets an equal part of the budget. The posterior's `simulations` are those of all.
+    """
+    entries, simulations = [], 0
+    most = settings.max_simulations and max(settings.max_simulations // len(MODELS), 1)
+    for model in MODELS:
+        problem = pose(observation, settings, model)
+        budget = Budget(settings.max_seconds / len(MODELS), most)
+        try:
+            posterior = infer(problem, rng, budget)
+            log_evidence = _evidence(posterior.status, posterior.log_evidence)
+            entries.append((model, log_evidence, posterior.tolerance, posterior.status))
+        except Unfittable as error:
+            if model == MODELS[-1]:
+                raise
+            entries.append((model, _evidence(error.status), math.nan, error.status))
+        simulations += budget.simulations
+    names = ("model", "log_evidence", "tolerance", "status")
+    table = dict(zip(names, map(np.array, zip(*entries, strict=True)), strict=True))
+    return problem, dataclasses.replace(posterior, simulations=simulations), table
+
+
+def _evidence(status: str, found: float = math.nan) -> float:
+    """A model that cannot reach the data has none. One that did not converge has an unknown one."""
+    return -math.inf if status == "unreachable" else found
 
 
 def model_choice(table: Table, species: int) -> tuple[dict[str, str], np.ndarray]:
     """Verdicts, and each model's probability if all were equally likely beforehand.
 
-    A model that cannot reach the data has no evidence. One that did not converge has an unknown
-    evidence, which leaves everything undecided.
+    An unknown evidence leaves everything undecided.
     """
     models, log_evidence = table["model"], table["log_evidence"]
     chance = np.exp(log_evidence - log_evidence.max())
@@ -46,26 +78,41 @@ def _verdict(log_factor: float, favoured: str, otherwise: str) -> str:
     return favoured if log_factor > DECISIVE else otherwise if log_factor < -DECISIVE else UNDECIDED
 
 
-def extrinsic_verdict(problem: Problem, log_evidence: float, rng: np.random.Generator) -> str:
+def further_verdicts(
+    problem: Problem, log_evidence: float, given: dict[str, str], rng: np.random.Generator
+) -> dict[str, str]:
+    """Whether there is extrinsic noise, and bursting, where the data can say and none is given."""
+    verdicts, free = dict(given), problem.space.free
+    if len(problem.species) == 2 and "extrinsic" in problem.model and not (given or problem.paper):
+        verdicts["extrinsic"] = _extrinsic_verdict(problem, log_evidence, rng)
+    if problem.method == "likelihood" and "k_on" in free:
+        if not _beyond_poisson(problem, log_evidence, rng):
+            verdicts["bursting"] = "not shown"
+        elif "eta_k_1" not in free:  # which could explain the excess as well
+            verdicts["bursting"] = "yes"
+    return verdicts
+
+
+def _extrinsic_verdict(problem: Problem, log_evidence: float, rng: np.random.Generator) -> str:
     """Whether the moments of mRNA and protein call for extrinsic noise at all.
 
     Six etas are seldom all near zero under their priors, so an interval alone cannot say.
     """
-    settings = dataclasses.replace(problem.settings, method="moments", distance=None, ess=50)
+    settings = dataclasses.replace(problem.settings, method="moments", distance=None)
 
     def evidence(model: str) -> float:
         try:
-            posed = pose(problem.observation, settings, model)
-            return infer(posed, rng, Budget(settings.max_seconds / 4)).log_evidence
+            target = moments_target(pose(problem.observation, settings, model))
+            return tempering.evidence(target, rng, Budget(settings.max_seconds / 4))
         except Unfittable as error:
-            return -math.inf if error.status == "unreachable" else math.nan
+            return _evidence(error.status)
 
     if problem.method != "moments":
         log_evidence = evidence(problem.model)
     return _verdict(log_evidence - evidence(problem.model.removesuffix("+extrinsic")), "yes", "no")
 
 
-def beyond_poisson(problem: Problem, log_evidence: float, rng: np.random.Generator) -> bool:
+def _beyond_poisson(problem: Problem, log_evidence: float, rng: np.random.Generator) -> bool:
     """Whether counts decisively favour the fitted model over a constant rate of transcription."""
     counts = fitted_counts(problem)
     sizes = np.ones(len(counts.cells)) if counts.sizes is None else counts.sizes

@@ -36,8 +36,3 @@ def unit(name: str, absolute: bool) -> str:
     if name in PER_TIME:
         return "1/min" if absolute else "d_1"
     return "mRNA" if name in ("burst_size", "mrna_mean") else ""
-
-
-def on_log_scale(name: str) -> bool:
-    """Whether a quantity's interval is measured by the ratio of its ends."""
-    return not (name in ETAS or "_share_" in name or name.endswith("_fraction"))

@@ -9,7 +9,7 @@ import numpy as np
 from cellnoise.analysis.gene_fit import Table
 from cellnoise.compiled.lanes import WIDTH, widened
 from cellnoise.data.observation import MOMENTS, STATISTICS
-from cellnoise.inference.distance import TOLERANCE, sample_size, sample_statistics
+from cellnoise.inference.distance import sample_size, sample_statistics
 from cellnoise.inference.error_model import (
     lifetime_error,
     measurement_error,
@@ -17,6 +17,7 @@ from cellnoise.inference.error_model import (
     stated_variance,
 )
 from cellnoise.inference.problem import LIFETIMES, Problem, is_possible
+from cellnoise.inference.settings import TOLERANCE
 from cellnoise.model.moments import moment_rows
 from cellnoise.simulation.snapshot import expected_events, sample_cells
 

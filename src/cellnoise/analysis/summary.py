@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from cellnoise.analysis.conventions import on_log_scale
 from cellnoise.analysis.gene_fit import Table
 from cellnoise.analysis.noise import noise_split
-from cellnoise.analysis.quantities import BURSTS, PER_TIME, on_log_scale, quantities, unit
+from cellnoise.analysis.quantities import BURSTS, PER_TIME, quantities, unit
 from cellnoise.inference.problem import Problem
 from cellnoise.model.parameters import D_1, ETAS
 

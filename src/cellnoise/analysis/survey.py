@@ -14,7 +14,7 @@ from cellnoise.analysis.gene_fit import GeneFit
 from cellnoise.data.observation import STATISTICS
 from cellnoise.errors import InputError, unknown
 from cellnoise.model.parameters import ETAS, bias_and_frequency, switching_rates
-from cellnoise.options import names
+from cellnoise.options import chosen_genes, names
 
 PARAMETERS = ("k_on", "k_off", "k_r", "k_f", "k_0", "k_1", "k_2", "d_1", "d_2", *ETAS)
 LEAST_GENES = 10
@@ -88,9 +88,7 @@ def survey(result: Fitted, genes: str | Iterable[str] | None = None) -> Survey:
         _digests[result] = [_digest(fit) for fit in result.fits() if reached_data(fit)]
     digests = _digests[result]
     if genes is not None:
-        known, wanted = {digest.key[0] for digest in digests}, set(names(genes))
-        if strange := wanted - known:
-            raise unknown("gene with a posterior", min(strange), sorted(known))
+        wanted = chosen_genes(genes, (each.key[0] for each in digests), "gene with a posterior")
         digests = [digest for digest in digests if digest.key[0] in wanted]
     kinds = defaultdict(list)
     for digest in digests:

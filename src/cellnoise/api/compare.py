@@ -1,6 +1,7 @@
 """`compare`: two conditions in, each gene's fold changes out."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,13 @@ import pandas as pd
 
 from cellnoise.analysis.fold_change import fold_changes, gather
 from cellnoise.api.fit import prepare
-from cellnoise.data.csv_text import write_csv
 from cellnoise.data.entries import listed
 from cellnoise.errors import InputError, unknown
-from cellnoise.options import names, require_range
+from cellnoise.options import chosen_genes, names, require_range
 from cellnoise.runs.folder import MANIFEST
 from cellnoise.runs.result import Result, load
 from cellnoise.runs.run import run
+from cellnoise.runs.writing import csv_bytes, write_whole
 
 TABLE = "fold_changes.csv"
 _RUNNING = ("jobs", "executor", "scheduler", "progress")
@@ -60,7 +61,8 @@ def compare(
         if result.pending:
             raise InputError("This result is not finished. The command that began it resumes it.")
         groups = _groups(result.provenance["conditions"], result.keys, conditions)
-        chosen = list(result) if genes is None else _known_genes(genes, list(result))
+        wanted = set(result) if genes is None else chosen_genes(genes, result)
+        chosen = [gene for gene in result if gene in wanted]
     else:
         running = {name: options.pop(name) for name in _RUNNING if name in options}
         dataset, settings = prepare(source, genes, options)
@@ -75,11 +77,9 @@ def compare(
     table["comparison"] = " / ".join(reversed(groups))
     table["covers"] = "cells and replicates" if first.median.shape[-1] > 1 else "cells only"
     if out is not None:
-        try:
-            Path(out).mkdir(parents=True, exist_ok=True)
-            write_csv(table, Path(out) / TABLE)
-        except OSError as error:
-            raise InputError(f"Cannot write {Path(out) / TABLE}: {error.strerror}.") from error
+        with suppress(OSError):  # Writing then fails too, and names the cause.
+            Path(out).mkdir(parents=True)
+        write_whole(Path(out) / TABLE, csv_bytes(table))
     return table
 
 
@@ -122,12 +122,3 @@ def _groups(
             " --replicate to compare the cells alone."
         )
     return groups
-
-
-def _known_genes(genes: str | Iterable[str], known: list[str]) -> list[str]:
-    wanted = set(names(genes))
-    for name in wanted - set(known):
-        raise unknown("gene", name, known)
-    if not wanted:
-        raise InputError("No gene was named.")
-    return [gene for gene in known if gene in wanted]

@@ -12,9 +12,9 @@ from typing import Any
 import pandas as pd
 
 from cellnoise.analysis.across_genes import predicted_correlations
-from cellnoise.analysis.claims import judge_claims, prior_sensitivity
+from cellnoise.analysis.claims import judge_claims
+from cellnoise.analysis.prior_sensitivity import prior_sensitivity
 from cellnoise.analysis.survey import reached_data
-from cellnoise.data.csv_text import write_csv
 from cellnoise.data.dataset import Dataset
 from cellnoise.data.reading import read
 from cellnoise.errors import InputError
@@ -24,9 +24,11 @@ from cellnoise.model.parameters import ETAS
 from cellnoise.model.priors import PAPER_PRIORS
 from cellnoise.options import PRESETS, names, require_choice
 from cellnoise.report import figures
+from cellnoise.report.paper_figures import save_figure
 from cellnoise.runs.folder import MANIFEST
 from cellnoise.runs.result import Result
 from cellnoise.runs.run import run
+from cellnoise.runs.writing import csv_bytes, write_whole
 
 EXAMPLE_GENE = "dnaK"
 SIDE_ESS, SIDE_BUDGET = 50, 10_000
@@ -98,12 +100,12 @@ def reproduce(
         _save_figures(results[preset], folder / "figures" / preset)
         with suppress(InputError):  # no gene has a posterior
             table = predicted_correlations(results[preset]).reset_index()
-            write_csv(table, folder / f"correlations-{preset}.csv")
+            write_whole(folder / f"correlations-{preset}.csv", csv_bytes(table))
     claims, priors = judge_claims(setups), None
-    write_csv(claims, folder / "claims.csv")
+    write_whole(folder / "claims.csv", csv_bytes(claims))
     if "default" in chosen:
         priors = prior_sensitivity({n: _summary(results[n]) for n in ("default", *OTHER_PRIORS)})
-        write_csv(priors, folder / "priors.csv")
+        write_whole(folder / "priors.csv", csv_bytes(priors))
     return Reproduction(claims, priors, results)
 
 
@@ -154,10 +156,9 @@ def _summary(result: Result) -> pd.DataFrame:
 
 
 def _save_figures(result: Result, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
     gene = EXAMPLE_GENE if EXAMPLE_GENE in result else next(iter(result))
     for name, _, figure in itertools.chain(
         figures.for_gene(result, gene), figures.across_genes(result)
     ):
         for suffix in ("pdf", "png"):
-            figure.savefig(folder / f"{name}.{suffix}", dpi=150)
+            save_figure(figure, folder / f"{name}.{suffix}", dpi=150)

@@ -16,6 +16,7 @@ from cellnoise.cli.running import (
     one_or_many,
     print_notes,
     progress_bar,
+    start_worker,
 )
 from cellnoise.errors import InputError
 
@@ -58,6 +59,7 @@ def compare(
     elif out is None:
         raise InputError("Give -o DIR, a folder for the fits and the fold changes.")
     else:
+        start_worker(running)
         source = cn.read(source, **reading)
         print_notes(source.notes)
     with progress_bar() as progress:

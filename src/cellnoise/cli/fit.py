@@ -18,6 +18,7 @@ from cellnoise.cli.running import (
     one_or_many,
     print_notes,
     progress_bar,
+    start_worker,
 )
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ def fit(
     report: Annotated[bool, typer.Option(help="Write report.html.")] = True,
 ) -> None:
     """Infer each gene's rates and extrinsic noise. The same command resumes a stopped run."""
+    start_worker(running)
     dataset = cn.read(one_or_many(sources), **reading)
     print_notes(dataset.notes)
     with progress_bar() as progress:

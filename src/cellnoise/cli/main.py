@@ -1,6 +1,7 @@
 """The `cellnoise` command. Libraries are imported inside commands, so that `--help` is instant."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -16,8 +17,20 @@ from cellnoise.errors import InputError
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"cellnoise {version('cellnoise')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _about() -> None:
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
     """Rates of the two-state model, and extrinsic noise, from single-cell snapshots."""
 
 

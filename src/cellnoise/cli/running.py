@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from cellnoise.data.options import ReadOptions
 from cellnoise.inference.settings import Settings
 from cellnoise.options import option
+from cellnoise.runs.isolation import start_early
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,12 @@ Sources = Annotated[
 Out = Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The result folder.")]
 Genes = Annotated[str | None, typer.Option(metavar="A,B", help="Only these genes.")]
 Seed = Annotated[int | None, typer.Option(help="Default: a new one, which is recorded.")]
+
+
+def start_worker(running: dict[str, Any]) -> None:
+    """Let the first worker load the samplers while the input is being read."""
+    if "scheduler" not in running:
+        start_early("cellnoise.analysis.pipeline")
 
 
 def one_or_many(sources: list[Path]) -> Path | list[Path]:

@@ -11,12 +11,9 @@ import pandas as pd
 
 from cellnoise.data.lifetimes import Lifetimes, with_lifetimes
 from cellnoise.data.matrix import Matrix
-from cellnoise.data.observation import Observation
+from cellnoise.data.observation import Key, Observation
 from cellnoise.data.summaries import summary_table
-from cellnoise.errors import InputError, unknown
-from cellnoise.options import names
-
-Key = tuple[str, str]
+from cellnoise.options import chosen_genes
 
 
 @dataclass(frozen=True)
@@ -102,20 +99,7 @@ class Dataset:
 
     def select(self, genes: str | Iterable[str]) -> "Dataset":
         """Only these genes, in the input's order. Depths stay those taken from all genes."""
-        known = set(self.genes)
-        spellings: dict[str, list[str]] = {}
-        for gene in self.genes:
-            spellings.setdefault(gene.lower(), []).append(gene)
-        chosen = set()
-        for name in [genes] if isinstance(genes, str) and genes in known else names(genes):
-            matches = [name] if name in known else spellings.get(name.lower(), [])
-            if len(matches) > 1:
-                raise InputError(f"The gene {name!r} may be {' or '.join(map(repr, matches))}.")
-            if not matches:
-                raise unknown("gene", name, self.genes)
-            chosen.add(matches[0])
-        if not chosen:
-            raise InputError("No gene was named.")
+        chosen = chosen_genes(genes, self.genes)
         return self._where(lambda key: key[0] in chosen)
 
     def subset(self, keys: Iterable[Key]) -> "Dataset":

@@ -247,7 +247,9 @@ def _tidy(header: list[str], body: pd.DataFrame, decimal: str | None, marks: str
         echoes = echoes + (filled[:, column] & (text == header[column]))
     rows = filled.sum(axis=1) > echoes
     columns = [i for i, name in enumerate(header) if name or filled[:, i].any()]
-    return Table([header[i] for i in columns], body.iloc[rows, columns], decimal, marks)
+    if len(columns) < len(header):
+        body = body.iloc[:, columns]
+    return Table([header[i] for i in columns], body if rows.all() else body[rows], decimal, marks)
 
 
 def _without_footer(table: Table, notes: list[str]) -> Table:

@@ -8,6 +8,9 @@ import numpy as np
 MOMENTS = ("mrna_mean", "mrna_fano", "protein_mean", "protein_variance", "correlation")
 STATISTICS = (*MOMENTS, "mrna_lifetime", "protein_lifetime")
 
+Key = tuple[str, str]
+"""A gene and its group."""
+
 
 @dataclass(frozen=True)
 class Counts:

@@ -12,7 +12,7 @@ import numpy as np
 
 from cellnoise.data.observation import MOMENTS, STATISTICS
 from cellnoise.errors import InputError
-from cellnoise.inference.distance import TOLERANCE, Comparison, comparison, simulate_and_compare
+from cellnoise.inference.distance import Comparison, comparison, simulate_and_compare
 from cellnoise.inference.error_model import (
     ErrorModel,
     error_model,
@@ -23,6 +23,7 @@ from cellnoise.inference.guide import ball_variance, guide, least_d_1
 from cellnoise.inference.posterior import Budget, Posterior, Unfittable, effective_size
 from cellnoise.inference.problem import Problem
 from cellnoise.inference.proposals import independent_draws
+from cellnoise.inference.settings import TOLERANCE
 from cellnoise.model.parameters import D_1, ETA
 from cellnoise.simulation.cells import checked_events
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from cellnoise.compiled.jit import kernel
 from cellnoise.inference.abc import costed, named_statistics, shortfall
-from cellnoise.inference.distance import TOLERANCE, comparison, simulate_and_compare
+from cellnoise.inference.distance import comparison, simulate_and_compare
 from cellnoise.inference.posterior import Budget, Posterior, Unfittable, effective_size
 from cellnoise.inference.problem import Problem
+from cellnoise.inference.settings import TOLERANCE
 from cellnoise.model.space import Space
 
 QUANTILES = (0.01, 0.05, 0.25)

@@ -25,7 +25,6 @@ from cellnoise.inference.problem import PAPER_CELLS, Problem
 from cellnoise.model.parameters import D_1, D_2
 from cellnoise.simulation.snapshot import sample_cells
 
-TOLERANCE = 0.1
 BLOCKS = 32
 SUBSAMPLES = 1024
 """Choices of blocks that are tried, for each copy."""

@@ -11,15 +11,19 @@ from cellnoise.inference.posterior import Budget, Posterior
 from cellnoise.inference.problem import Problem
 
 
-def fit_moments(problem: Problem, rng: np.random.Generator, budget: Budget) -> Posterior:
+def moments_target(problem: Problem) -> Anchored:
     errors = measurement_error(problem)
     rough = errors.rough_errors(problem.statistics)
     nodes = 4 if problem.settings.systematic_error >= 0.02 or errors.cells <= 3000 else 5
-    target = Anchored(
+    return Anchored(
         problem.space,
         anchors(problem, rough),
         steady_moments(problem, nodes),
         errors.log_likelihood,
     )
+
+
+def fit_moments(problem: Problem, rng: np.random.Generator, budget: Budget) -> Posterior:
+    target = moments_target(problem)
     posterior = tempering.sample(target, problem.ess, rng, budget)
     return dataclasses.replace(posterior, points=target.natural(posterior.points))

@@ -8,7 +8,7 @@ import numpy as np
 
 from cellnoise.data.observation import MOMENTS, STATISTICS, Counts, Observation
 from cellnoise.inference.posterior import Unfittable
-from cellnoise.inference.settings import Settings
+from cellnoise.inference.settings import Settings, target_ess
 from cellnoise.model.parameters import ETAS
 from cellnoise.model.priors import PRESET_PRIORS, TIMED, Prior, fixed
 from cellnoise.model.space import Space
@@ -45,7 +45,7 @@ class Problem:
 
     @property
     def ess(self) -> int:
-        return self.settings.ess or (200 if self.observation.whole_matrix else 500)
+        return target_ess(self.settings.ess, self.observation.whole_matrix)
 
     @property
     def paper(self) -> bool:

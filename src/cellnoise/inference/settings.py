@@ -13,6 +13,11 @@ from cellnoise.options import PRESETS, names, option, require_choice, require_ra
 METHODS = ("moments", "likelihood", "abc", "abc-smc")
 MODELS = ("one-state", "one-state+extrinsic", "two-state", "two-state+extrinsic")
 DISTANCES = ("summaries", "hellinger")
+TOLERANCE = 0.1
+
+
+def target_ess(given: int | None, whole_matrix: bool) -> int:
+    return given or (200 if whole_matrix else 500)
 
 
 @dataclass(frozen=True)

@@ -93,10 +93,24 @@ def states(target: Target, n: int, rng: np.random.Generator, budget: Budget) -> 
         yield state
 
 
+def population_size(ess: float) -> int:
+    """Whole lanes, but no power of two, whose rows would collide in the processor's cache."""
+    return 16 * (min(max(int(ess / 8), 32), 256) | 1)
+
+
+def evidence(target: Target, rng: np.random.Generator, budget: Budget) -> float:
+    """The log evidence alone, which is settled on reaching power 1; NaN if that is not reached."""
+    for state in states(target, population_size(0), rng, budget):
+        if state.power == 1:
+            return state.log_evidence
+        if budget.exhausted():
+            break
+    return math.nan
+
+
 def sample(target: Target, ess: float, rng: np.random.Generator, budget: Budget) -> Posterior:
     """Pool populations at power 1 until they are worth `ess` independent draws."""
-    # Whole lanes, but no power of two, whose rows would collide in the processor's cache.
-    n = 16 * (min(max(int(ess / 8), 32), 256) | 1)
+    n = population_size(ess)
     pooled: list[np.ndarray] = []
     families = np.arange(n)
     status, reason, size = "unconverged", "the sampler did not reach the posterior", 1.0

@@ -146,3 +146,15 @@ def _promoter(k_on: Any, k_off: Any, k_r: Any, k_f: Any, d_1: float) -> tuple[fl
     if k_on is None or k_off is None:
         raise InputError("The promoter needs both k_on and k_off, or both k_r and k_f above zero.")
     return k_on, k_off
+
+
+def cell_rates(theta: np.ndarray, preset: str, rng: np.random.Generator) -> np.ndarray:
+    """One cell's six rates."""
+    nominal, eta = theta[:ETA], theta[ETA : 2 * ETA]
+    if preset != "paper":
+        variance = np.log1p(eta**2)
+        return nominal * rng.lognormal(-variance / 2, np.sqrt(variance))
+    rates = np.zeros(ETA)
+    while (redraw := (rates <= 0) & (nominal > 0)).any():
+        rates[redraw] = rng.normal(nominal, nominal * eta)[redraw]
+    return rates

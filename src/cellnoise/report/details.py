@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from cellnoise.analysis.conventions import is_fraction, on_log_scale
 from cellnoise.analysis.gene_fit import GeneFit, Table
 from cellnoise.report import words
 from cellnoise.report.estimates import FIXED, UNDETERMINED, VERDICTS, Rows, spell
@@ -34,11 +35,11 @@ def panels(fit: GeneFit, rows: Rows) -> dict[str, Any]:
             for key, species in (("histogram", "mRNA"), ("protein_histogram", "Protein"))
             if key in tables
         ],
-        "split": [_estimate(row, None) for row in free if words.is_percent(row.quantity)],
+        "split": [_estimate(row, None) for row in free if is_fraction(row.quantity)],
         "parameters": [
             _estimate(row, draws.get(row.quantity))
             for row in free
-            if not words.is_percent(row.quantity) and row.quantity in words.MAIN
+            if not is_fraction(row.quantity) and row.quantity in words.MAIN
         ],
         "evidence": [
             {"model": row["model"], "status": row["status"]}
@@ -74,7 +75,7 @@ def _statistic(row: dict[str, Any], predicted: Table, fit: GeneFit) -> dict[str,
 
 def _estimate(row: Any, draws: np.ndarray | None) -> dict[str, Any]:
     name = row.quantity
-    log = words.on_log_scale(name) and row.q05 > 0
+    log = on_log_scale(name) and row.q05 > 0
     label = words.label(name)
     if "_share_" in name:
         rate = name.partition("_share_")[2]

@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cellnoise.analysis.conventions import is_fraction, on_log_scale
 from cellnoise.report import words
 from cellnoise.runs.result import Result
 
 VERDICTS = ("absent", "undetermined", "determined", "at most", "at least", "fixed")
 ABSENT, UNDETERMINED, DETERMINED, AT_MOST, AT_LEAST, FIXED = range(len(VERDICTS))
-
-FAILS_BELOW = 0.01
-"""As in `analysis.check`, whose import would load the compiler and double the report's time."""
 
 LOOSE = 100
 """Priors span many decades, so a determined interval can still be this many fold wide. Words then
@@ -100,10 +98,10 @@ def _verdicts(numbers: pd.DataFrame) -> np.ndarray:
 
 def spell(row: Any, with_unit: bool = True) -> str:
     """A row of `numbers` in words, with no more than its verdict allows."""
-    percent = words.is_percent(row.quantity)
+    percent = is_fraction(row.quantity)
     low, middle, high = (words.number(value, percent) for value in (row.q05, row.q50, row.q95))
     unit = f" {words.unit(row.unit)}" if row.unit and with_unit else ""
-    loose = words.on_log_scale(row.quantity) and row.q95 > LOOSE * row.q05
+    loose = on_log_scale(row.quantity) and row.q95 > LOOSE * row.q05
     return {
         DETERMINED: f"between {low} and {high}{unit}"
         if loose

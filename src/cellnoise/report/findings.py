@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
+from cellnoise.analysis.conventions import FAILS_BELOW, is_fraction
 from cellnoise.report import sentences, words
 from cellnoise.report.estimates import (
     AT_LEAST,
     AT_MOST,
     DETERMINED,
-    FAILS_BELOW,
     FIXED,
     UNDETERMINED,
     Estimates,
@@ -63,7 +63,7 @@ def typical(rows: pd.DataFrame) -> str:
     """The spread over fits of one quantity's determined values, or empty if there are none."""
     parts = []
     for unit, own in rows[rows["verdict"] == DETERMINED].groupby("unit", observed=True):
-        percent = words.is_percent(own["quantity"].iloc[0])
+        percent = is_fraction(own["quantity"].iloc[0])
         low, middle, high = (
             words.number(q, percent) for q in own["q50"].quantile([0.25, 0.5, 0.75])
         )

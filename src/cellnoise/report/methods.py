@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from cellnoise.analysis.conventions import BAYES_FACTOR, FAILS_BELOW
+from cellnoise.inference.settings import TOLERANCE, target_ess
 from cellnoise.model.priors import PRESET_PRIORS
 from cellnoise.report import words
-from cellnoise.report.estimates import FAILS_BELOW, Estimates
+from cellnoise.report.estimates import Estimates
 from cellnoise.runs.provenance import Provenance
 
 _PAPER = "Lenive, Kirk and Stumpf"
@@ -68,7 +70,7 @@ def _model(estimates: Estimates, provenance: Provenance) -> Iterator[str]:
 
 def _inference(estimates: Estimates, settings: dict[str, Any]) -> Iterator[str]:
     fits = estimates.fits.query("fitted")
-    tolerance = settings["tolerance"] or 0.1
+    tolerance = settings["tolerance"] or TOLERANCE
     compared = f"a distance of at most {tolerance:g} between the logarithms of summary statistics"
     if settings["distance"] == "hellinger":
         compared = "the Hellinger distance between distributions, and a tolerance " + (
@@ -84,7 +86,7 @@ def _inference(estimates: Estimates, settings: dict[str, Any]) -> Iterator[str]:
     }
     for method, own in fits.groupby("method"):
         some = f" of {words.counted(len(own), estimates.noun)}" * (len(own) < len(fits))
-        ess = settings["ess"] or (200 if (own["whole_matrix"] == 1).all() else 500)
+        ess = target_ess(settings["ess"], (own["whole_matrix"] == 1).all())
         target = f", to a target effective sample size of {ess:,}" * (method != "abc-smc")
         yield f"Posteriors{some} were sampled {ways.get(method, f'by {method}')}{target}."
     if thinned := fits["thinning"].notna().sum():
@@ -94,8 +96,8 @@ def _inference(estimates: Estimates, settings: dict[str, Any]) -> Iterator[str]:
     if settings["model"] == "compare":
         yield (
             "One and two promoter states, each with and without extrinsic noise, were compared by"
-            " their marginal likelihoods, with a Bayes factor of 10 taken as decisive. Estimates"
-            " are from the model that contains the others."
+            f" their marginal likelihoods, with a Bayes factor of {BAYES_FACTOR} taken as decisive."
+            " Estimates are from the model that contains the others."
         )
 
 

@@ -9,13 +9,14 @@ import jinja2
 from cellnoise.errors import InputError
 from cellnoise.report import sentences, words
 from cellnoise.report.estimates import assess
-from cellnoise.report.files import chosen_fits, write_whole
 from cellnoise.report.findings import FEW, findings, tallies
 from cellnoise.report.methods import methods
 from cellnoise.report.paper_figures import embedded
+from cellnoise.report.selection import chosen_fits
 from cellnoise.report.stored import read_stored
 from cellnoise.report.table import table
 from cellnoise.runs.result import Result
+from cellnoise.runs.writing import write_whole
 
 MOST_DETAILED = 200
 """Past this many fits with a posterior, details are drawn only for the genes asked for."""

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 from cellnoise.errors import InputError
 from cellnoise.options import require_choice
 from cellnoise.report.estimates import Estimates, assess
-from cellnoise.report.files import chosen_fits, write_whole
 from cellnoise.report.findings import FEW
+from cellnoise.report.selection import chosen_fits
 from cellnoise.runs.result import Result
+from cellnoise.runs.writing import write_whole
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,21 +48,21 @@ def save_figures(
     fitted = estimates.fits.index[estimates.fits["fitted"]].tolist()
     positions = chosen_fits(result, genes) or (fitted if len(fitted) <= FEW else [])
 
-    def save(name: str, figure: "Figure") -> Path:
-        folder.mkdir(exist_ok=True)
-        path = folder / f"{name}.{file_format}"
-        write_whole(path, _encoded(figure, file_format, PRINT_DPI))
-        return path
-
     for name, _, figure in _across_genes(result, estimates):
-        yield save(name, figure)
+        yield save_figure(figure, folder / f"{name}.{file_format}")
     for position in positions:
         from cellnoise.report.figures import for_gene
 
         # The gene's number keeps apart names that differ only in case, or in what is dropped here.
         plain = "-".join(re.findall(r"[A-Za-z0-9]+", estimates.fits["title"][position]))[:40]
         for name, _, figure in for_gene(result, *result.keys[position]):
-            yield save(f"{position + 1}-{plain}-{name}", figure)
+            yield save_figure(figure, folder / f"{position + 1}-{plain}-{name}.{file_format}")
+
+
+def save_figure(figure: "Figure", path: Path, dpi: int = PRINT_DPI) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, _encoded(figure, path.suffix[1:], dpi))
+    return path
 
 
 def _across_genes(result: Result, estimates: Estimates) -> Iterator[tuple[str, str, "Figure"]]:

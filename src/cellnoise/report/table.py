@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cellnoise.analysis.conventions import is_fraction
 from cellnoise.report import words
 from cellnoise.report.estimates import VERDICTS, Estimates
 
@@ -46,7 +47,7 @@ def table(estimates: Estimates) -> dict[str, Any]:
                     "quantity": quantity,
                     "label": words.label(quantity),
                     "unit": words.unit(unit),
-                    "percent": words.is_percent(quantity),
+                    "percent": is_fraction(quantity),
                     # Printing and parsing half a million numbers would take most of the time.
                     "packed": base64.b64encode(values.tobytes()).decode(),
                 }

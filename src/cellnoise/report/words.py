@@ -76,14 +76,6 @@ def unit(code: str) -> str:
     return UNITS.get(code, code)
 
 
-def is_percent(quantity: str) -> bool:
-    return quantity.endswith("_fraction") or "_share_" in quantity
-
-
-def on_log_scale(quantity: str) -> bool:
-    return not (is_percent(quantity) or quantity.startswith("eta_"))
-
-
 def number(value: float, percent: bool = False) -> str:
     """Two significant digits, or three from 10 up. A part is never rounded to none or to all."""
     if not math.isfinite(value):

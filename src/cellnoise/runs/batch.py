@@ -10,9 +10,6 @@ import numpy as np
 
 from cellnoise.analysis.gene_fit import GeneFit
 
-Key = tuple[str, str]
-"""A gene and its group."""
-
 
 class Layout(NamedTuple):
     """What genes' tables must share to be stacked. Text of any width has the dtype "U"."""

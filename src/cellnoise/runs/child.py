@@ -1,10 +1,11 @@
 """The program that `isolation` starts: it runs the pickled calls that come on standard input.
 
 It is run by its path and imports only the standard library, since it learns from each request
-where its parent finds modules.
+where its parent finds modules. Its arguments name modules to import at once, from the usual places.
 """
 
 import faulthandler
+import importlib
 import os
 import pickle
 import queue
@@ -21,6 +22,9 @@ def serve() -> None:
     nowhere = os.open(os.devnull, os.O_WRONLY)
     requests: queue.SimpleQueue = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[requests], daemon=True).start()
+    for module in sys.argv[1:]:
+        with suppress(Exception):  # The first call that needs it reports the failure.
+            importlib.import_module(module)
     while True:
         sys.path[:], pickled_call, seconds = requests.get(timeout=IDLE_SECONDS)
         try:

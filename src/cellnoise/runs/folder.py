@@ -1,7 +1,6 @@
 """The result folder: whose it is, and writing to it so that a crash leaves only whole files."""
 
 import json
-import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -9,10 +8,12 @@ from pathlib import Path
 
 import filelock
 
+from cellnoise.data.observation import Key
 from cellnoise.errors import InputError
 from cellnoise.runs import batch_file
-from cellnoise.runs.batch import Batch, Key, Packer
+from cellnoise.runs.batch import Batch, Packer
 from cellnoise.runs.provenance import Provenance, require_known_format, require_same_run
+from cellnoise.runs.writing import write_whole
 
 MANIFEST, POSTERIORS, LOCK, PARTIAL = "run.json", "posteriors", ".lock", ".partial"
 SAVE_SECONDS = 2.0
@@ -58,9 +59,10 @@ def claim(
             "provenance": provenance,
             "genes": list(keys),
         }
-        write_whole(folder, MANIFEST, json.dumps(manifest).encode())
+        writer = Writer(folder, provenance)
+        writer.write(MANIFEST, json.dumps(manifest).encode())
         (folder / POSTERIORS).mkdir(exist_ok=True)
-        yield Writer(folder, provenance)
+        yield writer
 
 
 class Writer:
@@ -85,6 +87,14 @@ class Writer:
         if size >= SAVE_BYTES or time.monotonic() >= self._saved_at + SAVE_SECONDS:
             self._save()
 
+    def write(self, name: str, content: bytes | memoryview) -> None:
+        """The lock lets all files share one partial name, so that kills leave no pile of them."""
+        try:
+            write_whole(self.folder / name, content, self.folder / PARTIAL)
+        except OSError as error:
+            advice = "The genes saved so far are kept, and the same command resumes."
+            raise OSError(error.errno, f"{error.strerror} {advice}") from error
+
     def _save(self) -> None:
         if not self._unsaved:
             return
@@ -93,27 +103,8 @@ class Writer:
             packer.add_batch(batch)
         while (self.folder / (name := f"{POSTERIORS}/batch-{self._number:06}.nc")).exists():
             self._number += 1
-        write_whole(self.folder, name, batch_file.encode(packer.pack(), self.provenance))
+        self.write(name, batch_file.encode(packer.pack(), self.provenance))
         self._unsaved, self._saved_at = [], time.monotonic()
-
-
-def write_whole(folder: Path, name: str, content: bytes | memoryview) -> None:
-    """Write a file of a claimed folder, so that it appears whole or not at all."""
-    partial = folder / PARTIAL
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(folder / name)
-    except OSError as error:
-        raise OSError(
-            error.errno,
-            f"Could not write {folder / name}: {error.strerror}. The genes saved so far are kept,"
-            " and the same command resumes.",
-        ) from error
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -63,6 +63,11 @@ def call_in_child(pickled_call: bytes, seconds: float, owner: str) -> bytes | Lo
     return value
 
 
+def start_early(module: str) -> None:
+    """Start a child now, so that it imports this module while the caller does something else."""
+    _idle[os.getpid()].append(_new_child(module))
+
+
 def abandon(owner: str) -> None:
     """Stop this owner's calls in this process, and refuse any that are still to come."""
     with _lock:
@@ -71,9 +76,9 @@ def abandon(owner: str) -> None:
             child.kill()
 
 
-def _new_child() -> subprocess.Popen:
+def _new_child(*modules: str) -> subprocess.Popen:
     return subprocess.Popen(
-        [sys.executable, "-P", Path(__file__).with_name("child.py")],
+        [sys.executable, "-P", Path(__file__).with_name("child.py"), *modules],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | ONE_THREAD,

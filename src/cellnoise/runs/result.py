@@ -1,6 +1,5 @@
 """A run's results, in memory or in a folder."""
 
-import io
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -14,13 +13,14 @@ import numpy as np
 import pandas as pd
 
 from cellnoise.analysis.gene_fit import GeneFit
-from cellnoise.data.csv_text import write_csv
+from cellnoise.data.observation import Key
 from cellnoise.errors import InputError, unknown
 from cellnoise.runs.annotate import annotate
-from cellnoise.runs.batch import Batch, Key
+from cellnoise.runs.batch import Batch
 from cellnoise.runs.batch_file import open_batch
-from cellnoise.runs.folder import Writer, batch_paths, claim, read_manifest, write_whole
+from cellnoise.runs.folder import Writer, batch_paths, claim, read_manifest
 from cellnoise.runs.provenance import Provenance
+from cellnoise.runs.writing import csv_bytes
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -132,8 +132,7 @@ class Result:
 
     def write_tables(self, writer: Writer) -> None:
         for name, table in ("summary.csv", self.summary), ("genes.csv", self.genes):
-            write_csv(table, text := io.StringIO())
-            write_whole(writer.folder, name, text.getvalue().encode(errors="replace"))
+            writer.write(name, csv_bytes(table))
 
     def _open(self, number: int, tables: Collection[str] | None) -> AbstractContextManager[Batch]:
         if isinstance(batch := self._batches[number], Path):

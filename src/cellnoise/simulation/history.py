@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from cellnoise.errors import InputError
-from cellnoise.model.parameters import D_1, D_2, PAPER_LIFETIMES, Parameters
+from cellnoise.model.parameters import D_1, D_2, PAPER_LIFETIMES, Parameters, cell_rates
 from cellnoise.options import PRESETS, require_choice, require_range
-from cellnoise.simulation.oracles import cell_rates
 
 MAX_EVENTS = 50_000
 

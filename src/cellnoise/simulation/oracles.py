@@ -8,22 +8,10 @@ from collections.abc import Callable
 import numpy as np
 
 from cellnoise.compiled.jit import kernel
-from cellnoise.model.parameters import D_1, D_2, ETA, PAPER_LIFETIMES, Parameters
+from cellnoise.model.parameters import D_1, D_2, PAPER_LIFETIMES, Parameters, cell_rates
 from cellnoise.simulation.cells import Cells
 
 STEADY_LIFETIMES = 18.0
-
-
-def cell_rates(theta: np.ndarray, preset: str, rng: np.random.Generator) -> np.ndarray:
-    """One cell's six rates."""
-    nominal, eta = theta[:ETA], theta[ETA : 2 * ETA]
-    if preset != "paper":
-        variance = np.log1p(eta**2)
-        return nominal * rng.lognormal(-variance / 2, np.sqrt(variance))
-    rates = np.zeros(ETA)
-    while (redraw := (rates <= 0) & (nominal > 0)).any():
-        rates[redraw] = rng.normal(nominal, nominal * eta)[redraw]
-    return rates
 
 
 def simulate_plainly(

@@ -2,6 +2,8 @@
 
 from matplotlib.figure import Figure
 
+from cellnoise.report import words
+
 # Okabe and Ito's palette.
 BLUE, SKY, VERMILION, GREY = "#0072B2", "#56B4E9", "#D55E00", "#777777"
 
@@ -25,7 +27,7 @@ def label(name: str, unit: str = "") -> str:
 
 
 def gene_label(gene: str, group: str = "") -> str:
-    text = " ".join((f"{gene} ({group})" if group else gene).split())
+    text = " ".join(words.title(gene, group).split())
     return text if len(text) <= 40 else text[:39] + "…"
 
 
