@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 import cellnoise as cn
 from cellnoise.analysis.reporters import two_reporter_noise
 from cellnoise.cli.main import app
+from verification.reporters import GENES, coverage
 
 
 def test_the_command_gives_elowitzs_figures(shared):
@@ -24,17 +25,11 @@ def test_the_command_gives_elowitzs_figures(shared):
         assert (rows["cells"] == cells).all()
 
 
-def test_intervals_cover_the_exact_split_and_not_a_wrong_one():
-    rates = {"k_on": 0.5, "k_off": 1, "k_1": 10, "d_1": 0.5, "k_2": 5, "d_2": 0.1}
-    parameters = cn.Parameters(**rates, eta_k_1=0.2, eta_k_2=0.2)
-    exact = cn.moments(parameters)
-    total, share = exact.protein_variance / exact.protein_mean**2, exact.protein_extrinsic_fraction
-    truth = np.array([total * (1 - share), total * share, total, share])
-    cells = cn.simulate(parameters, 500_000, rng=0, reporters=2, threads=1)
-    tables = [two_reporter_noise(sample) for sample in cells.protein.reshape(500, 1000, 2)]
-    low, high = (np.array([table[end] for table in tables]) for end in ("low", "high"))
-    assert ((low < truth) & (truth < high)).mean(axis=0) == pytest.approx(0.9, abs=0.045)
-    assert ((low < 1.25 * truth) & (1.25 * truth < high)).mean(axis=0).max() < 0.6
+@pytest.mark.parametrize(("gene", "cells"), [("noisy", 50), ("noisy", 1000), ("very noisy", 500)])
+def test_intervals_cover_the_exact_split_and_not_a_wrong_one(gene, cells):
+    right, wrong = coverage(GENES[gene], cells, samples=500, factors=(1, 2.5))
+    assert right == pytest.approx(0.9, abs=0.045)
+    assert wrong.max() < 0.6
 
 
 @given(st.integers(0, 1000), st.floats(1e-6, 1e6))
@@ -57,6 +52,7 @@ def test_identical_reporters_have_only_extrinsic_noise():
         (np.arange(10.0).reshape(5, 2), "at least 10"),
         (-np.arange(40.0).reshape(20, 2), "mean above zero"),
         (np.ones((20, 2)), "must vary"),
+        (np.eye(20, 2), "must vary"),
         (np.ones((20, 3)), r"\(cells, 2\)"),
     ],
 )

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from cellnoise.errors import InputError
 
@@ -19,22 +19,23 @@ def two_reporter_noise(values: np.ndarray, level: float = 0.9) -> pd.DataFrame:
     cells = len(values)
     if cells < LEAST_CELLS:
         raise InputError(f"{cells} cells have both reporters; at least {LEAST_CELLS} are needed.")
-    if (values.mean(axis=0) <= 0).any() or (np.ptp(values, axis=0) == 0).any():
+    rest = np.sort(values, axis=0)[:-1]  # The jackknife leaves out each cell in turn.
+    if (rest.mean(axis=0) <= 0).any() or (np.ptp(rest[1:], axis=0) == 0).any():
         raise InputError(
             "Each reporter must vary between cells and have a mean above zero. Give counts or"
             " fluorescence less its background, not logarithms or centred values."
         )
     x, y = (values / values.mean(axis=0)).T - 1
-    total, extrinsic = np.mean(x * x + y * y) / 2, np.mean(x * y)
+    terms = np.array([x, y, x * x, y * y, x * y])
+    sums = terms.sum(axis=1, keepdims=True)
+    estimate, left_out = _split(sums / cells)[:, 0], _split((sums - terms) / (cells - 1))
 
-    # Each cell's influence on an estimate, through the two means as well.
-    on_total = (x * x + y * y) / 2 - total - x * np.mean(x * x) - y * np.mean(y * y)
-    on_extrinsic = x * y - extrinsic - (x + y) * extrinsic
-    on_fraction = (on_extrinsic - extrinsic / total * on_total) / total
-    influence = np.array([on_total - on_extrinsic, on_extrinsic, on_total, on_fraction])
-    estimate = np.array([np.mean((x - y) ** 2) / 2, extrinsic, total, extrinsic / total])
-
-    low, high = estimate + _interval_offsets(influence, level)
+    below, above = _interval_offsets(cells * (left_out.mean(axis=1)[:, None] - left_out), level)
+    # A sample that lacks the rare bright cells has too little noise, and too small an error for it.
+    # The upper ends of the three noises are therefore taken on the log scale.
+    scale = estimate[[0, 2, 2]] + 1e-100
+    above[:3] = scale * np.expm1(np.minimum(above[:3] / scale, 3))
+    low, high = estimate + below, estimate + above
     return pd.DataFrame(
         {
             "quantity": QUANTITIES,
@@ -46,12 +47,24 @@ def two_reporter_noise(values: np.ndarray, level: float = 0.9) -> pd.DataFrame:
     )
 
 
+def _split(means: np.ndarray) -> np.ndarray:
+    """QUANTITIES from the means of x, y, x², y² and xy, where x and y are measured from 1."""
+    x, y, xx, yy, xy = means
+    total = ((xx - x * x) / (1 + x) ** 2 + (yy - y * y) / (1 + y) ** 2) / 2
+    extrinsic = (xy - x * y) / ((1 + x) * (1 + y))
+    return np.array([np.maximum(total - extrinsic, 0), extrinsic, total, extrinsic / total])
+
+
 def _interval_offsets(influence: np.ndarray, level: float) -> np.ndarray:
     """Student's interval about each estimate, corrected for skewness by Hall's transformation."""
     cells = influence.shape[1]
-    spread = influence.std(axis=1, ddof=1) + 1e-100
-    bend = np.mean(influence**3, axis=1) / spread**3 / np.sqrt(cells)
-    t = stats.t.isf((1 - level) / 2, cells - 1) * np.array([[1], [-1]]) - bend / 6
+    spread = influence.std(axis=1, ddof=1) + 1e-50
+    scores = influence / spread[:, None]
+    squares = scores * scores
+    bend = (squares * scores).mean(axis=1) / np.sqrt(cells)
+    # Half of Satterthwaite's degrees of freedom, since a sample understates its own kurtosis.
+    freedom = np.clip(cells / np.maximum((squares * squares).mean(axis=1) - 1, 1), 1.5, cells - 1)
+    t = special.stdtrit(freedom, (1 + level) / 2) * np.array([[1], [-1]]) - bend / 6
     # The inverse of t + bend·t²/3 + bend²·t³/27, written so that it holds at zero bend too.
     root = np.cbrt(1 + bend * t)
     return -3 * t / (root * root + root + 1) * spread / np.sqrt(cells)
