@@ -1,3 +1,4 @@
+import html
 import subprocess
 import sys
 import time
@@ -43,6 +44,12 @@ def test_a_missing_extra_names_the_command_that_adds_it(
         cn.fit(matrix if extra == "anndata" else table, scheduler="tcp://127.0.0.1:1")
 
 
+def test_output_is_utf_8_whatever_the_locale(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    (path := tmp_path / "genes.csv").write_text("gene,mrna_mean\nβ-actin,3\n", encoding="utf-8")
+    assert "\nβ-actin," in cellnoise("inspect", path).stdout
+
+
 def test_every_function_finds_genes_in_any_case(table, tmp_path):
     result = cn.fit({"a": table, "b": table}, genes="DNAK", ess=50, rng=0)
     assert list(result) == ["dnaK"]
@@ -55,6 +62,9 @@ def test_fit_writes_what_python_returns(table, tmp_path):
     done = cellnoise("fit", table, "-o", out := tmp_path / "out", "--seed", 3, "--jobs", 2)
     assert done.returncode == 0, done.stderr
     assert str(out / "report.html") in done.stdout
+    said = [line for line in done.stdout.splitlines() if line.startswith("For ")]
+    assert [line.split()[1] for line in said] == ["dnaK", "=1+1"]
+    assert all(line in html.unescape((out / "report.html").read_text()) for line in said)
     genes, summary = pd.read_csv(out / "genes.csv"), pd.read_csv(out / "summary.csv")
     assert list(genes.gene) == ["dnaK", "'=1+1", "broken"]
     assert list(genes.status) == ["ok", "ok", "no-data"]

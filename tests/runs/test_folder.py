@@ -101,7 +101,7 @@ def test_other_genes_extend_a_folder(out):
 @pytest.mark.parametrize(
     ("genes", "settings", "seed", "message"),
     [
-        (named("a", checksum="def"), SETTINGS, 1, "checksum is 'abc123' there and 'def' here"),
+        (named("a", checksum="def"), SETTINGS, 1, "the data differ"),
         (named("a"), Settings(alleles=2), None, "alleles is 1 there and 2 here"),
         (named("a"), SETTINGS, 2, "the seed is 1 there and 2 here"),
     ],

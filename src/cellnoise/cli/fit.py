@@ -62,12 +62,16 @@ def fit(
 
 
 def outcome(result: "Result") -> str:
-    """A line for each status, with an example of its reasons."""
-    lines = []
+    """A sentence for each of a few genes, and a line for each status with one of its reasons."""
+    from cellnoise.report.page import few_sentences
+
+    lines = [f"{sentence}\n" for sentence in few_sentences(result)]
     for status, rows in result.genes.groupby("status", sort=False):
         first = rows.iloc[0]
         example = f" (such as {first['gene']}: {first['reason']})" if first["reason"] else ""
         lines.append(f"{len(rows):,} {status}{example}")
     if failing := list(result.genes.get("check", ())).count("fails"):
-        lines.append(f"The model does not match the data of {failing:,}: see the column 'check'.")
+        lines.append(
+            f"The model fails its check in {failing:,} of the fits."
+        )
     return "\n".join(lines)

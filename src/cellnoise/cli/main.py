@@ -45,6 +45,8 @@ app.command()(simulate)
 
 
 def main() -> None:
+    # A pipe or a file may otherwise get an encoding that lacks a letter of some gene's name.
+    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
         app()
     except (InputError, OSError) as error:

@@ -236,7 +236,8 @@ def _fit_caveats(estimates: Estimates) -> Iterator[str]:
     if (fits["check"] == "fails").any():
         yield (
             f"A fit fails if any statistic has p < {FAILS_BELOW:g}, which can happen by chance to a"
-            " few in a hundred."
+            " few in a hundred. Else look for pooled conditions or time points (--group), mixed"
+            " cell types, or counts that are not proportional to a given cell size."
         )
     if (fits["fitted"] & ~fits["sound"]).any():
         yield "Fits that fail or fall short are marked below, and are left out of these findings."

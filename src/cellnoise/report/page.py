@@ -3,17 +3,18 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
 from cellnoise.errors import InputError
 from cellnoise.report import sentences, words
-from cellnoise.report.estimates import assess
+from cellnoise.report.estimates import Estimates, assess
 from cellnoise.report.findings import FEW, findings, tallies
 from cellnoise.report.methods import methods
 from cellnoise.report.paper_figures import embedded
 from cellnoise.report.selection import chosen_fits
-from cellnoise.report.stored import read_stored
+from cellnoise.report.stored import Stored, read_stored
 from cellnoise.report.table import table
 from cellnoise.runs.result import Result
 from cellnoise.runs.writing import write_whole
@@ -42,6 +43,21 @@ def write_report(
     return path
 
 
+def few_sentences(result: Result) -> list[str]:
+    """The page's sentence for each fit that has a posterior, unless there are many fits."""
+    if len(result.keys) > FEW:
+        return []
+    estimates = assess(result)
+    stored = read_stored(result, estimates, set())
+    fitted = estimates.fits.query("fitted").itertuples()
+    return [_sentence(result, estimates, stored, fit) for fit in fitted]
+
+
+def _sentence(result: Result, estimates: Estimates, stored: Stored, fit: Any) -> str:
+    capture = result.provenance["settings"]["capture"]
+    return sentences.for_paper(fit, estimates.of(fit.Index), stored.sources[fit.Index], capture)
+
+
 def _render(result: Result, asked: list[int]) -> str:
     estimates = assess(result)
     fits, settings = estimates.fits, result.provenance["settings"]
@@ -53,9 +69,7 @@ def _render(result: Result, asked: list[int]) -> str:
             "fit": fit.Index,
             "title": fit.title,
             "sound": fit.sound,
-            "sentence": sentences.for_paper(
-                fit, estimates.of(fit.Index), stored.sources[fit.Index], settings["capture"]
-            ),
+            "sentence": _sentence(result, estimates, stored, fit),
         }
         for fit in fits.iloc[list(stored.panels)].itertuples()
     ]

@@ -54,6 +54,8 @@ def require_same_run(stored: Provenance, wanted: Provenance, where: Path) -> Non
         for name in there | here
         if there.get(name) != here.get(name)
     ]
+    if stored["checksum"] != wanted["checksum"]:
+        differences.insert(0, "the data differ, or a reading option such as --group or a lifetime")
     if differences:
         raise InputError(
             f"{where} holds another run's results (of {stored['input']}): "
@@ -63,7 +65,6 @@ def require_same_run(stored: Provenance, wanted: Provenance, where: Path) -> Non
 
 def _deciding(provenance: Provenance) -> dict[str, Any]:
     return {
-        "the input's checksum": provenance["checksum"],
         "the seed": provenance["seed"],
         "cellnoise's version": provenance["package_version"],
         **provenance["settings"],
