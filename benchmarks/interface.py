@@ -2,13 +2,14 @@
 
     python benchmarks/interface.py [WORD...]      only the rows that hold one of these words
 
-Kernels are compiled beforehand. A row gives the quickest of three runs, or just one if it takes
+After a first run, a row gives the quickest of three runs, or just one if it takes
 over 5 seconds. A command's time includes starting Python.
 """
 
 import functools
 import io
 import itertools
+import os
 import subprocess
 import sys
 import tempfile
@@ -88,10 +89,11 @@ class Inputs:
         return anndata.AnnData(counts(self.cells, self.genes).rename(index=str))
 
 
-def command(*arguments):
+def command(*arguments, **environment):
     words = [*arguments[0].split(), *arguments[1:]]
     program = Path(sys.executable).with_name("cellnoise")
-    subprocess.run([program, *map(str, words)], check=True, capture_output=True)
+    environment = os.environ | environment
+    subprocess.run([program, *map(str, words)], env=environment, check=True, capture_output=True)
 
 
 def draw(figures):
@@ -114,6 +116,9 @@ ROWS = {
     "`cellnoise compare`, two fitted matrices": lambda x: command("compare", x.compared),
     "`cellnoise reporters`, events": lambda x: command("reporters", x.pairs),
     "`cellnoise demo`": lambda x: command("demo -o", next(paths)),
+    "`cellnoise demo` with nothing compiled yet": lambda x: command(
+        "demo -o", next(paths), NUMBA_CACHE_DIR=str(next(paths))
+    ),
     "`moments`": lambda x: cn.moments(GENE),
     "`count_distribution`, up to events/10": lambda x: cn.count_distribution(GENE, x.events // 10),
     "`simulate`, events": lambda x: cn.simulate(GENE, x.events, rng=0),
@@ -149,8 +154,9 @@ def main():
     print("| | small | large |\n|---|---|---|")
     for name, call in ROWS.items():
         if any(word in name for word in sys.argv[1:] or [""]):
-            small, large = (seconds(call, inputs) for inputs in sizes)
-            print(f"| {name} | {small:.2g} | {large:.2g} |", flush=True)
+            small = f"{seconds(call, sizes[0]):.2g}"
+            large = f"{seconds(call, sizes[1]):.2g}" if ", " in name else ""
+            print(f"| {name} | {small} | {large} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,9 +2,10 @@
 
     python benchmarks/scaling.py [--table PATH] [--genes N] [--rounds N] [--kinds local,dask]
 
-It needs two idle cores. Workers load their kernels before the clock starts. A virtual machine's
-cores change speed from minute to minute, so each round runs one worker, two, two and one, and the
-ratio is also given at equal speed: from the CPU time spent on genes in each second of a run.
+It needs two idle cores. A bare process pool, which saves nothing, shows what the machine allows.
+Workers load their kernels before the clock starts. A virtual machine's cores change speed from
+minute to minute, so each round runs one worker, two, two and one, and the ratio is also given at
+equal speed: from the CPU time spent on genes in each second of a run.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import logging
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +21,7 @@ from unittest import mock
 
 import pandas as pd
 from distributed import Client, LocalCluster
+from threadpoolctl import threadpool_limits
 
 import cellnoise as cn
 from cellnoise.analysis.gene_fit import GeneFit
@@ -79,6 +82,28 @@ def timed(dataset: Dataset, work: Work, **options: Any) -> Timing:
         return Timing(seconds, own_seconds, result.genes["cpu"].sum(), result.summary)
 
 
+def bare_seconds(observation: Observation) -> float:
+    return float(clocked_fit(observation, Settings(), 0).row["cpu"])
+
+
+def ceiling(genes: Dataset, rounds: int) -> None:
+    """What two cores of this machine give with nothing to save, send back or coordinate."""
+    seconds: dict[int, list[float]] = {1: [], 2: []}
+    for count in (1, 2, 2, 1) * rounds:
+        with ProcessPoolExecutor(count, initializer=threadpool_limits, initargs=(1,)) as pool:
+            list(pool.map(bare_seconds, genes.subset(genes.keys[:8])))
+            start = time.perf_counter()
+            list(pool.map(bare_seconds, genes))
+            seconds[count].append(time.perf_counter() - start)
+    print(f"bare: {_told(len(genes), seconds)}")
+
+
+def _told(genes: int, seconds: dict[int, list[float]]) -> str:
+    one, two = (", ".join(f"{run:.1f}" for run in each) for each in seconds.values())
+    ratio = sum(seconds[1]) / sum(seconds[2])
+    return f"{genes} genes take {one} s on one worker and {two} s on two: {ratio:.2f} times as fast"
+
+
 def speed_up(kind: str, genes: Dataset, rounds: int) -> list[pd.DataFrame]:
     timings: dict[int, list[Timing]] = {1: [], 2: []}
     for count in (1, 2, 2, 1) * rounds:
@@ -87,11 +112,11 @@ def speed_up(kind: str, genes: Dataset, rounds: int) -> list[pd.DataFrame]:
             timings[count].append(timed(genes, clocked_fit, **options))
     one, two = (pd.DataFrame(each).drop(columns="summary").mean() for each in timings.values())
     busy = [each.gene_seconds / each.seconds for each in (one, two)]
-    runs = [", ".join(f"{run.seconds:.1f}" for run in each) for each in timings.values()]
+    seconds = {count: [run.seconds for run in each] for count, each in timings.items()}
     print(
-        f"{kind}: {len(genes)} genes take {runs[0]} s on one worker and {runs[1]} s on two\n"
-        f"  {one.seconds / two.seconds:.2f} times as fast, or {busy[1] / busy[0]:.2f} at equal"
-        f" speed: genes had {busy[0]:.2f} and {busy[1]:.2f} cores\n"
+        f"{kind}: {_told(len(genes), seconds)}\n"
+        f"  {busy[1] / busy[0]:.2f} at equal speed:"
+        f" genes had {busy[0]:.2f} and {busy[1]:.2f} cores\n"
         f"  on two workers, this process took 1/{two.gene_seconds / two.own_seconds:.0f} of the"
         f" genes' CPU time ({two.gene_seconds / len(genes):.2f} s each)"
     )
@@ -128,6 +153,7 @@ def main() -> None:
     usable = [(each.gene, each.group) for each in table if not each.problem]
     genes = table.subset(usable[: arguments.genes])
 
+    ceiling(genes, arguments.rounds)
     summaries = []
     for kind in arguments.kinds.split(","):
         summaries += speed_up(kind, genes, arguments.rounds)

@@ -71,7 +71,5 @@ def outcome(result: "Result") -> str:
         example = f" (such as {first['gene']}: {first['reason']})" if first["reason"] else ""
         lines.append(f"{len(rows):,} {status}{example}")
     if failing := list(result.genes.get("check", ())).count("fails"):
-        lines.append(
-            f"The model fails its check in {failing:,} of the fits."
-        )
+        lines.append(f"The model fails its check in {failing:,} of the fits.")
     return "\n".join(lines)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cellnoise.data.limits import MAX_CELLS, MAX_OBSERVATIONS, require_at_most
 from cellnoise.data.observation import MOMENTS, STATISTICS, Observation
-from cellnoise.data.options import MINUTES_IN
+from cellnoise.data.options import MINUTES_IN, ReadOptions
 from cellnoise.data.per_cell import gene_column, gene_names
 from cellnoise.data.request import Request
 from cellnoise.data.table import Table
@@ -42,47 +42,18 @@ def read_summaries(table: Table, request: Request) -> list[Observation]:
     request.refuse("a table of summaries", "size_column", "depth", "mrna", "protein", "columns")
     require_at_most(len(table), MAX_OBSERVATIONS, "rows of summaries")
     reserved = request.reserved(table)
-    if (
-        "group" in table.keys
-        and table.column("group") not in reserved
-        and not request.options.group
-    ):
-        if (table.text(table.column("group")) != "").any():
+    if "group" in table.keys and not request.options.group:
+        if (column := table.column("group")) not in reserved and (table.text(column) != "").any():
             options = dataclasses.replace(request.options, group="group")
             request = dataclasses.replace(request, options=options)
-        reserved.add(table.column("group"))
-    options, table_s6 = request.options, is_table_s6(table)
-    spelled = _TABLE_S6 if table_s6 else {n: n for n in ("cells", *STATISTICS, *ERRORS, *_REMARKS)}
-    keys = ["" if column in reserved else key for column, key in enumerate(table.keys)]
-    if twice := [key for key in spelled.values() if keys.count(key) > 1]:
-        raise InputError(f"Two columns are named {twice[0]!r}. Remove one.")
-    columns = {name: keys.index(key) for name, key in spelled.items() if key in keys}
-    label = gene_column(table, reserved)
-    if label is None and not table.header[0] and table.is_text(0):
-        label = 0
-    if columns.keys().isdisjoint(MOMENTS) or (label is None and len(table) > 1):
-        raise InputError(
-            f"A table of summaries needs the column gene and some of {', '.join(MOMENTS)}."
-            f" This one has: {', '.join(table.names[:16])}. For other layouts, give --layout."
-        )
-    if not table_s6:
-        used = {*columns.values(), *reserved, label}
-        unused = [column for column in range(len(keys)) if column not in used]
-        request.leave_out(table, unused, ": not among the names of statistics")
-
+        reserved.add(column)
+    options = request.options
+    label, columns = _find_columns(table, request, reserved)
     remarks = {name: table.text(columns.pop(name)) for name in _REMARKS if name in columns}
-    values, problems = _checked_numbers(table, columns)
-    if table_s6 and "protein_variance" in values:
-        deviation = values["protein_variance"]
-        values["protein_variance"] = deviation**2
-        if "protein_variance_se" in values:
-            values["protein_variance_se"] *= 2 * deviation
-    if table_s6:
+    if is_table_s6(table):
         remarks["held_out"] = np.full(len(table), "correlation")
-    minutes, scale = 1 if table_s6 else MINUTES_IN[options.time_unit], options.units_per_protein
-    factors = {"protein_mean": 1 / scale, "protein_variance": scale**-2}
-    factors |= {"mrna_lifetime": minutes, "protein_lifetime": minutes}
-    numbers = {n: (v * factors.get(n.removesuffix("_se"), 1)).tolist() for n, v in values.items()}
+    values, problems = _checked_numbers(table, columns)
+    numbers = _converted(values, options, is_table_s6(table))
 
     groups, genes = request.groups(table), gene_names(table, label, request)
     kept = (groups.codes >= 0) & (genes != "")
@@ -113,6 +84,46 @@ def read_summaries(table: Table, request: Request) -> list[Observation]:
             )
         )
     return observations
+
+
+def _find_columns(
+    table: Table, request: Request, reserved: set[int]
+) -> tuple[int | None, dict[str, int]]:
+    """The column of genes, and the others by their names in our own table."""
+    table_s6 = is_table_s6(table)
+    spelled = _TABLE_S6 if table_s6 else {n: n for n in ("cells", *STATISTICS, *ERRORS, *_REMARKS)}
+    keys = ["" if column in reserved else key for column, key in enumerate(table.keys)]
+    if twice := [key for key in spelled.values() if keys.count(key) > 1]:
+        raise InputError(f"Two columns are named {twice[0]!r}. Remove one.")
+    columns = {name: keys.index(key) for name, key in spelled.items() if key in keys}
+    label = gene_column(table, reserved)
+    if label is None and not table.header[0] and table.is_text(0):
+        label = 0
+    if columns.keys().isdisjoint(MOMENTS) or (label is None and len(table) > 1):
+        raise InputError(
+            f"A table of summaries needs the column gene and some of {', '.join(MOMENTS)}."
+            f" This one has: {', '.join(table.names[:16])}. For other layouts, give --layout."
+        )
+    if not table_s6:
+        used = {*columns.values(), *reserved, label}
+        unused = [column for column in range(len(keys)) if column not in used]
+        request.leave_out(table, unused, ": not among the names of statistics")
+    return label, columns
+
+
+def _converted(
+    values: dict[str, np.ndarray], options: ReadOptions, table_s6: bool
+) -> dict[str, list[float]]:
+    """The columns in molecules and minutes, with variances for Table S6's standard deviations."""
+    if table_s6 and "protein_variance" in values:
+        deviation = values["protein_variance"]
+        values["protein_variance"] = deviation**2
+        if "protein_variance_se" in values:
+            values["protein_variance_se"] *= 2 * deviation
+    minutes, scale = 1 if table_s6 else MINUTES_IN[options.time_unit], options.units_per_protein
+    factors = {"protein_mean": 1 / scale, "protein_variance": scale**-2}
+    factors |= {"mrna_lifetime": minutes, "protein_lifetime": minutes}
+    return {n: (v * factors.get(n.removesuffix("_se"), 1)).tolist() for n, v in values.items()}
 
 
 def summary_table(observations: Iterable[Observation]) -> pd.DataFrame:
