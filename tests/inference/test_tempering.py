@@ -48,6 +48,26 @@ def test_ess_predicts_the_spread_between_seeds(runs):
     assert 0.4 < errors.std() < 1.5
 
 
+def test_slow_moves_are_made_up_for_by_fresh_runs_with_an_honest_ess(monkeypatch):
+    def five_steps(mover, start, power, *_, **__):
+        return decorrelate(mover, start, power, 0, most_sweeps=5)
+
+    def twenty():
+        rngs = map(np.random.default_rng, range(20))
+        return [tempering.sample(TwoModes(), 300, rng, Budget()) for rng in rngs]
+
+    decorrelate = Mover.decorrelate
+    monkeypatch.setattr(Mover, "decorrelate", five_steps)
+    monkeypatch.setattr(Mover, "_jump", lambda *_: None)
+    runs = twenty()
+    assert {run.status for run in runs} == {"ok"}
+    share = MASSES[1] / MASSES.sum()
+    errors = [((run.points[0] > 0) @ run.weights - share) * np.sqrt(run.ess) for run in runs]
+    assert 0.4 < np.sqrt(np.mean(np.square(errors)) / (share * (1 - share))) < 1.5
+    monkeypatch.setattr(tempering, "MOST_RUNS", 1)
+    assert {run.status for run in twenty()} == {"unconverged"}
+
+
 def test_a_sampler_that_cannot_move_is_not_ok(monkeypatch):
     monkeypatch.setattr(Mover, "decorrelate", lambda self, start, *_, **__: start)
     found = tempering.sample(TwoModes(), 300, np.random.default_rng(0), Budget())

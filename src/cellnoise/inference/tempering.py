@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ KEPT_SHARE = 0.6
 FORGOTTEN = 0.25
 MOST_SWEEPS = 40_000
 MOST_FIRST_DRAWS = 400
+MOST_RUNS = 30
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,15 @@ class State:
             if correlations(points.take(ancestors, axis=1), now).max() < FORGOTTEN:
                 break
         return ancestors
+
+
+@dataclass(frozen=True)
+class Run:
+    """One run's populations at power 1. A particle keeps its place in them, and so its family."""
+
+    log_evidence: float
+    families: np.ndarray
+    populations: list[np.ndarray]
 
 
 def first_population(target: Target, n: int, rng: np.random.Generator) -> State:
@@ -81,16 +91,15 @@ def temper_step(state: State, mover: Mover) -> State:
 
 
 def states(target: Target, n: int, rng: np.random.Generator, budget: Budget) -> Iterator[State]:
-    """Each step towards power 1, for at most MOST_SWEEPS, and then moves there for ever."""
+    """Each step towards power 1, for at most MOST_SWEEPS, and then as many moves again there."""
     state = first_population(target, n, rng)
     mover = Mover(target, len(state.population.points), rng, budget)
-    while mover.sweeps < MOST_SWEEPS or state.power == 1:
-        if state.power < 1:
-            state = temper_step(state, mover)
-        else:
-            moved = mover.decorrelate(state.population, 1.0, correlation=0.5, most_sweeps=160)
-            state = State(moved, 1.0, state.log_evidence, state.lineage)
-        yield state
+    while state.power < 1 and mover.sweeps < MOST_SWEEPS:
+        yield (state := temper_step(state, mover))
+    last_sweep = 2 * mover.sweeps
+    while state.power == 1 and mover.sweeps < last_sweep:
+        moved = mover.decorrelate(state.population, 1.0, correlation=0.5, most_sweeps=160)
+        yield (state := State(moved, 1.0, state.log_evidence, state.lineage))
 
 
 def population_size(ess: float) -> int:
@@ -108,30 +117,45 @@ def evidence(target: Target, rng: np.random.Generator, budget: Budget) -> float:
     return math.nan
 
 
+def pooled(runs: list[Run], most_points: float) -> Posterior:
+    """Independent runs as one sample, in which each weighs as much as its evidence."""
+    n = len(runs[0].families)
+    stride = 1 + int(n * sum(len(run.populations) for run in runs) // most_points)
+    kept = [run.populations[::-stride] for run in runs]
+    copies = np.array([len(populations) for populations in kept])
+    log_evidence = np.array([run.log_evidence for run in runs])
+    relative = np.exp(log_evidence - log_evidence.max())
+    points = np.hstack([points for populations in kept for points in populations])
+    weights = np.repeat(relative / (relative.sum() * n * copies), n * copies)
+    families = np.repeat([run.families + n * i for i, run in enumerate(runs)], copies, axis=0)
+    ess = effective_size(points, weights, families.ravel())
+    return Posterior(
+        points, weights, ess, log_evidence=log_evidence.max() + np.log(relative.mean())
+    )
+
+
 def sample(target: Target, ess: float, rng: np.random.Generator, budget: Budget) -> Posterior:
-    """Pool populations at power 1 until they are worth `ess` independent draws."""
-    n = population_size(ess)
-    pooled: list[np.ndarray] = []
-    families = np.arange(n)
-    status, reason, size = "unconverged", "the sampler did not reach the posterior", 1.0
-    for state in states(target, n, rng, budget):
-        points = state.population.points
-        if state.power == 1:
-            families = families if pooled else state.families()
-            pooled.append(points)
-            points = np.hstack(pooled[:: -1 - len(pooled) * n // int(16 * max(ess, n))])
-            size = effective_size(
-                points, np.ones(points.shape[1]), np.resize(families, points.shape[1])
-            )
-        if size >= ess:
-            status, reason = "ok", ""
+    """Pool populations at power 1 until they are worth `ess` independent draws.
+
+    Where moves mix slowly, more of them add little, so the sampler then starts afresh.
+    """
+    n, found = population_size(ess), None
+    runs: list[Run] = []
+    for number in range(int(MOST_RUNS * max(1, ess / n))):
+        for state in states(target, n, rng, budget):
+            if state.power == 1:
+                if len(runs) == number:
+                    runs.append(Run(state.log_evidence, state.families(), []))
+                runs[-1].populations.append(state.population.points)
+                if (found := pooled(runs, 16 * max(ess, n))).ess >= ess:
+                    return found
+            if budget.exhausted():
+                break
+        if state.power < 1 or budget.exhausted():
             break
-        if len(pooled) >= 150 * max(1, ess / n):
-            reason = f"the sampler mixed too slowly: ESS {int(size)} of {ess:.0f}"
-            break
-        if spent := budget.exhausted():
-            status, reason = "budget", f"{spent} at ESS {int(size)} of {ess:.0f}"
-            break
-    weights = np.full(points.shape[1], 1 / points.shape[1])
-    log_evidence = state.log_evidence if pooled else math.nan
-    return Posterior(points, weights, size, status, reason, log_evidence)
+    found = found or Posterior(state.population.points, np.full(n, 1 / n), 1.0)
+    reached = f"ESS {int(found.ess)} of {ess:.0f}"
+    if spent := budget.exhausted():
+        return replace(found, status="budget", reason=f"{spent} at {reached}")
+    fault = f"mixed too slowly: {reached}" if runs else "did not reach the posterior"
+    return replace(found, status="unconverged", reason=f"the sampler {fault}")
