@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from report.pages import estimate, gene, result_of, unfitted, words_in
 
@@ -171,5 +171,7 @@ def test_a_number_reads_back_within_its_digits(value):
 
 
 @given(st.floats(0, 1, exclude_min=True, exclude_max=True))
+@example(0.005)
+@example(0.995)
 def test_a_part_is_never_none_or_all(value):
     assert words.number(value, percent=True) not in ("0%", "100%")

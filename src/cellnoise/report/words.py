@@ -81,9 +81,8 @@ def number(value: float, percent: bool = False) -> str:
     if not math.isfinite(value):
         return "∞" if value > 0 else "–"
     if percent:
-        if 0 < value < 0.005 or 0.995 <= value < 1:
-            return "<1%" if value < 0.5 else ">99%"
-        return f"{value:.0%}"
+        text = f"{value:.0%}"
+        return {"0%": "<1%", "100%": ">99%"}.get(text, text) if 0 < value < 1 else text
     text = f"{value:.{2 if abs(value) < 10 else 3}g}"
     if value and not 1e-4 <= abs(float(text)) < 1e7:
         return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
