@@ -7,7 +7,7 @@ import cellnoise as cn
 from cellnoise.compiled.lanes import widened
 from cellnoise.data.observation import Counts, Observation
 from cellnoise.inference import importance
-from cellnoise.inference.likelihood import binned, fit_by_tempering, rough_moments
+from cellnoise.inference.likelihood import binned, fit_by_tempering, fitted_counts, rough_moments
 from cellnoise.inference.posterior import Budget
 from cellnoise.inference.problem import pose
 from cellnoise.inference.settings import Settings
@@ -96,6 +96,18 @@ def test_high_counts_are_thinned_and_still_give_the_truth():
     assert all(0.01 < rank(fit, n, getattr(gene, n)) < 0.99 for n in ("k_on", "k_0", "k_1"))
     assert summary.loc["mrna_mean", "q50"] == pytest.approx(counts.mean(), rel=0.05)
     assert fit.tables["histogram"]["high"][-1] > counts.max()
+
+
+def test_genes_do_not_share_their_luck_in_thinning():
+    rng, scores = np.random.default_rng(0), []
+    for _ in range(100):
+        counts = np.sort(rng.poisson(2000, 50))
+        problem = pose(counted(counts), Settings())
+        expected = counts * problem.thinning
+        spread = np.sqrt(expected * (1 - problem.thinning))
+        scores.append((fitted_counts(problem).values - expected) / spread)
+    assert np.std(scores) == pytest.approx(1, abs=0.05)
+    assert np.mean(scores, axis=0).std() == pytest.approx(0.1, abs=0.04)
 
 
 def test_noise_that_the_likelihood_lacks_is_never_dropped():

@@ -64,7 +64,9 @@ def fitted_counts(problem: Problem) -> Counts:
         return counts
     copies = np.maximum(np.round(counts.cells), 1).astype(np.intp)
     rows = np.repeat(np.arange(len(copies)), copies)
-    values = np.random.default_rng(0).binomial(counts.values[rows].astype(int), problem.thinning)
+    molecules = counts.values[rows].astype(int)
+    # One seed for all would thin every gene's sorted counts with the same luck: a shared bias.
+    values = np.random.default_rng(molecules.sum()).binomial(molecules, problem.thinning)
     sizes = None if counts.sizes is None else counts.sizes[rows]
     return Counts(values, (counts.cells / copies)[rows], sizes)
 
