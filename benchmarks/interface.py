@@ -50,24 +50,24 @@ def counts(cells, genes, change=1):
 class Inputs:
     """The small inputs or the large ones, each made when it is first needed."""
 
-    def __init__(self, cells, genes, summaries, events):
-        self.cells, self.genes, self.n_summaries, self.events = cells, genes, summaries, events
+    def __init__(self, shape, summaries, cells):
+        self.shape, self.n_summaries, self.cells = shape, summaries, cells
 
     @functools.cached_property
     def matrix(self):
-        return saved(counts(self.cells, self.genes))
+        return saved(counts(*self.shape))
 
     @functools.cached_property
     def treated(self):
-        return saved(counts(self.cells, self.genes, change=2))
+        return saved(counts(*self.shape, change=2))
 
     @functools.cached_property
     def pairs(self):
-        return saved(pd.DataFrame(cn.simulate(GENE, self.events, reporters=2, rng=0).protein))
+        return saved(pd.DataFrame(cn.simulate(GENE, self.cells, reporters=2, rng=0).protein))
 
     @functools.cached_property
     def with_protein(self):
-        return saved(pd.DataFrame(vars(cn.simulate(GENE, self.events, rng=0))))
+        return saved(pd.DataFrame(vars(cn.simulate(GENE, self.cells, rng=0))))
 
     @functools.cached_property
     def fitted(self):
@@ -86,7 +86,7 @@ class Inputs:
 
     @functools.cached_property
     def adata(self):
-        return anndata.AnnData(counts(self.cells, self.genes).rename(index=str))
+        return anndata.AnnData(counts(*self.shape).rename(index=str))
 
 
 def command(*arguments, **environment):
@@ -107,34 +107,36 @@ def analysis(name):
 
 ROWS = {
     "`cellnoise --help`": lambda x: command("--help"),
-    "`cellnoise simulate`, events": lambda x: command(SIMULATE, x.events),
+    "`cellnoise simulate`, cells": lambda x: command(SIMULATE, x.cells),
     "`cellnoise inspect`, matrix": lambda x: command("inspect", x.matrix),
     "`cellnoise fit`, matrix": lambda x: command("fit --seed 0", x.matrix, "-o", next(paths)),
-    "`cellnoise fit`, events": lambda x: command("fit --seed 0", x.with_protein, "-o", next(paths)),
+    "`cellnoise fit`, cells": lambda x: command("fit --seed 0", x.with_protein, "-o", next(paths)),
     "`cellnoise report`, matrix": lambda x: command("report", x.fitted),
     "`cellnoise report`, summaries": lambda x: command("report", x.summaries),
     "`cellnoise compare`, two fitted matrices": lambda x: command("compare", x.compared),
-    "`cellnoise reporters`, events": lambda x: command("reporters", x.pairs),
+    "`cellnoise reporters`, cells": lambda x: command("reporters", x.pairs),
     "`cellnoise demo`": lambda x: command("demo -o", next(paths)),
     "`cellnoise demo` with nothing compiled yet": lambda x: command(
         "demo -o", next(paths), NUMBA_CACHE_DIR=str(next(paths))
     ),
     "`moments`": lambda x: cn.moments(GENE),
-    "`count_distribution`, up to events/10": lambda x: cn.count_distribution(GENE, x.events // 10),
-    "`simulate`, events": lambda x: cn.simulate(GENE, x.events, rng=0),
+    "`count_distribution`, up to cells/10": lambda x: cn.count_distribution(GENE, x.cells // 10),
+    "`simulate`, cells": lambda x: cn.simulate(GENE, x.cells, rng=0),
     "`read` and `summaries`, matrix": lambda x: cn.read(x.matrix).summaries(),
     "`fit`, matrix": lambda x: cn.fit(x.matrix, rng=0),
-    "`fit`, events": lambda x: cn.fit(x.with_protein, rng=0),
+    "`fit`, cells": lambda x: cn.fit(x.with_protein, rng=0),
     "`load` and `summary`, matrix": lambda x: cn.load(x.fitted).summary,
     "`load` and `[gene]`, matrix": lambda x: cn.load(x.fitted)["gene1"],
     "`load` and `save`, matrix": lambda x: cn.load(x.fitted).save(next(paths)),
     "`load` and `annotate`, matrix": lambda x: cn.load(x.fitted).annotate(x.adata),
     "`write_report`, matrix": lambda x: cn.write_report(cn.load(x.fitted)),
     "`compare`, two fitted matrices": lambda x: cn.compare(x.compared),
-    "`reporters`, events": lambda x: cn.reporters(x.pairs),
+    "`reporters`, cells": lambda x: cn.reporters(x.pairs),
     **{f"`{name}`, summaries": analysis(name) for name in (*ANALYSES, "sloppiness_clusters")},
     "`figures.for_gene`": lambda x: draw(cn.figures.for_gene(cn.load(x.summaries), "dnaK")),
-    "`figures.across_genes`": lambda x: draw(cn.figures.across_genes(cn.load(x.summaries))),
+    "`figures.across_genes`, summaries": lambda x: draw(
+        cn.figures.across_genes(cn.load(x.summaries))
+    ),
 }
 
 
@@ -150,7 +152,7 @@ def seconds(call, inputs):
 
 
 def main():
-    sizes = Inputs(300, 4, 10, 1000), Inputs(2000, 10_000, 1018, 1_000_000)
+    sizes = Inputs((300, 4), 10, 1000), Inputs((2000, 10_000), 1018, 1_000_000)
     print("| | small | large |\n|---|---|---|")
     for name, call in ROWS.items():
         if any(word in name for word in sys.argv[1:] or [""]):

@@ -1,6 +1,6 @@
 """Two workers against one, and the cost of a task, on local processes and on Dask.
 
-    python benchmarks/scaling.py [--table PATH] [--genes N] [--rounds N] [--kinds local,dask]
+    python benchmarks/scaling.py [--table PATH] [--genes N] [--rounds N] [--kinds bare,local,dask]
 
 It needs two idle cores. A bare process pool, which saves nothing, shows what the machine allows.
 Workers load their kernels before the clock starts. A virtual machine's cores change speed from
@@ -147,17 +147,19 @@ def main() -> None:
     parser.add_argument("--table", type=Path, default=TABLE_S6)
     parser.add_argument("--genes", type=int, default=1018, help="how many genes to fit")
     parser.add_argument("--rounds", type=int, default=1)
-    parser.add_argument("--kinds", default="local,dask")
+    parser.add_argument("--kinds", default="bare,local,dask")
     arguments = parser.parse_args()
     table = cn.read(arguments.table)
     usable = [(each.gene, each.group) for each in table if not each.problem]
     genes = table.subset(usable[: arguments.genes])
 
-    ceiling(genes, arguments.rounds)
     summaries = []
     for kind in arguments.kinds.split(","):
-        summaries += speed_up(kind, genes, arguments.rounds)
-        overhead(kind)
+        if kind == "bare":
+            ceiling(genes, arguments.rounds)
+        else:
+            summaries += speed_up(kind, genes, arguments.rounds)
+            overhead(kind)
     same = all(summary.equals(summaries[0]) for summary in summaries)
     print("All runs gave", "the same" if same else "DIFFERENT", "numbers.")
 
