@@ -25,9 +25,12 @@ def test_the_command_gives_elowitzs_figures(shared):
         assert (rows["cells"] == cells).all()
 
 
-@pytest.mark.parametrize(("gene", "cells"), [("noisy", 50), ("noisy", 1000), ("very noisy", 500)])
-def test_intervals_cover_the_exact_split_and_not_a_wrong_one(gene, cells):
-    right, wrong = coverage(GENES[gene], cells, samples=500, factors=(1, 2.5))
+@pytest.mark.parametrize(
+    ("gene", "cells", "off_by"),
+    [("noisy", 50, 2.5), ("noisy", 1000, 1.25), ("very noisy", 500, 2.5)],
+)
+def test_intervals_cover_the_exact_split_and_not_a_wrong_one(gene, cells, off_by):
+    right, wrong = coverage(GENES[gene], cells, samples=500, factors=(1, off_by))
     assert right == pytest.approx(0.9, abs=0.045)
     assert wrong.max() < 0.6
 
