@@ -27,6 +27,7 @@ from cellnoise.inference.settings import TOLERANCE
 from cellnoise.model.parameters import D_1, ETA
 from cellnoise.simulation.cells import checked_events
 
+GUIDE_POWER = 0.78
 PILOT, RARE = 3000, 0.004
 """Acceptance is rare if its mean chance is below RARE after PILOT particles."""
 
@@ -52,7 +53,7 @@ class Judge:
     errors: ErrorModel
     tolerance: float
     cost: int
-    power: float = 0.78
+    power: float = GUIDE_POWER
     patient: "Judge | None" = None
 
 
@@ -73,7 +74,7 @@ def summary_judge(problem: Problem) -> Judge:
             patient,
         )
 
-    return judge(2, 0.78, 200.0, patient=judge(16, 0.65, 60.0, None))
+    return judge(2, GUIDE_POWER, 200.0, patient=judge(16, 0.65, 60.0, None))
 
 
 def costed(
